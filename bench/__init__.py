@@ -1,0 +1,1 @@
+"""Benchmarks of genai-collector against its peers. Run `python -m bench --help`."""
