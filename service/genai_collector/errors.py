@@ -1,0 +1,22 @@
+"""Failures that the user can mend. They are shown as one message, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    pass
+
+
+class ConfigError(UserError):
+    pass
+
+
+def nearest(word: object, choices: Iterable[str]) -> str:
+    """The end of a sentence about a wrong word: the closest choice, and all of them."""
+    valid = list(choices)
+    if not valid:
+        return "there is none to choose from"
+    close = difflib.get_close_matches(str(word), valid, n=1, cutoff=0.5)
+    hint = f"did you mean {close[0]!r}? " if close else ""
+    return f"{hint}(choices: {', '.join(valid)})"

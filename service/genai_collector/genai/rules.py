@@ -1,0 +1,184 @@
+"""The rules that bring a parsed attribute to the target shape.
+
+Input is never edited: messages, parts and tools are built anew, and payloads are moved, not copied. Each
+change appends its rule's name to `fired`, so an empty list means that the value can keep its bytes.
+"""
+
+import re
+from typing import Any, Literal
+
+from . import jsontext, names
+from .jsontext import Unreadable
+from .spelling import SPELLINGS, URL_TYPES, SpellingName
+
+NullScope = Literal["envelope", "all"]
+
+NULLS = "nulls"
+MENDED = "shape_mended"
+
+PAYLOADS = frozenset(
+    {
+        "arguments",
+        "response",
+        "result",
+        "parameters",
+        "content",
+        "server_tool_call",
+        "server_tool_call_response",
+    }
+)
+PART_TYPES = frozenset(
+    {"text", "thinking", "reasoning", "tool_call", "tool_call_response", "uri", "binary", "blob", "file"}
+    | {"compaction", "server_tool_call", "server_tool_call_response", *URL_TYPES.values()}
+)
+# The start of JSON that was cut or written as a Python repr, or a placeholder such as [REDACTED].
+_NOT_PROSE = re.compile(r"""\s*(?:\[\s*(?:[\[{"']|\Z)|\{\s*(?:["']|\Z)|"\s*[\[{]|\[[^\]]*\]\s*\Z|\Z)""")
+
+
+class Rules:
+    def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
+        self.spelling = SPELLINGS[spelling]
+        self.strips_payloads = strip_nulls == "all"
+
+    def apply(self, attribute: str, value: Any, fired: list[str]) -> list[Any]:
+        """Return `value` in the shape that `attribute` should have, or raise `Unreadable`."""
+        if attribute == names.SYSTEM_INSTRUCTIONS:
+            rewrite = self._instruction
+        else:
+            rewrite = self._tool if attribute == names.TOOL_DEFINITIONS else self._message
+        rewritten: list[Any] = []
+        for entry in _entries(attribute, value, fired):
+            if entry is None:
+                fired.append(NULLS)
+            else:
+                rewritten += rewrite(entry, fired)
+        return rewritten
+
+    def _message(self, entry: Any, fired: list[str]) -> list[Any]:
+        entry = _decoded(entry, fired)
+        if type(entry) is not dict:
+            return [entry]
+        if entry.get("parts", ()) is None:
+            entry = {**entry, "parts": []}
+            fired.append(NULLS)
+        message = self._without_nulls(entry, fired, handled="parts")
+        if type(message.get("parts")) is list:
+            message["parts"] = [new for part in message["parts"] for new in self._part(part, fired)]
+        return [message]
+
+    def _instruction(self, entry: Any, fired: list[str]) -> list[Any]:
+        return self._part(_decoded(entry, fired, required="type"), fired)
+
+    def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
+        entry = _decoded(entry, fired)
+        return [self._without_nulls(entry, fired) if type(entry) is dict else entry]
+
+    def _part(self, entry: Any, fired: list[str]) -> list[Any]:
+        if entry is None:
+            fired.append(NULLS)
+            return []
+        if type(entry) is str:
+            fired.append(MENDED)
+            return [{"type": "text", "content": entry}]
+        if type(entry) is not dict:
+            return [entry]
+        kind = entry.get("type")
+        if type(kind) is not str:
+            return [self._without_nulls(entry, fired, opaque=True)]
+        if kind == "tool_call_response" and "result" in entry and "response" not in entry:
+            entry = {"response" if key == "result" else key: value for key, value in entry.items()}
+            fired.append(MENDED)
+        part = self._without_nulls(entry, fired, opaque=kind not in PART_TYPES)
+        if kind == self.spelling.foreign_thinking:
+            part["type"] = self.spelling.thinking
+            fired.append(self.spelling.thinking_rule)
+        elif rule := self.spelling.respell_media(part):
+            fired.append(rule)
+        return [part]
+
+    def _without_nulls(
+        self, entry: dict[str, Any], fired: list[str], opaque: bool = False, handled: str | None = None
+    ) -> dict[str, Any]:
+        kept = {}
+        for key, value in entry.items():
+            if value is None:
+                # The tool returned it, and readers reject a tool response without the key.
+                if key != "response" or self.strips_payloads or entry.get("type") != "tool_call_response":
+                    fired.append(NULLS)
+                    continue
+            elif (
+                type(value) in (dict, list)
+                and key != handled
+                and (self.strips_payloads or not (opaque or key in PAYLOADS))
+            ):
+                value = without_null_members(value, fired)
+            kept[key] = value
+        return kept
+
+
+def without_null_members(value: Any, fired: list[str]) -> Any:
+    """Drop null members at any depth. List items keep their place, and a value with none is not copied."""
+    before = len(fired)
+    stripped: Any = value
+    # Loops, because a comprehension would halve the depth that fits on the stack.
+    if type(value) is dict:
+        stripped = {}
+        for key, member in value.items():
+            if member is None:
+                fired.append(NULLS)
+            else:
+                stripped[key] = without_null_members(member, fired)
+    elif type(value) is list:
+        stripped = []
+        for member in value:
+            stripped.append(without_null_members(member, fired))
+    return stripped if len(fired) > before else value
+
+
+def parse(attribute: str, text: str | bytes) -> Any:
+    """Parse an attribute's text. Prose given as system instructions is read as a list of that one string."""
+    try:
+        value = jsontext.loads(text)
+    except Unreadable:
+        if attribute != names.SYSTEM_INSTRUCTIONS:
+            raise
+        prose = text if isinstance(text, str) else text.decode(errors="replace")
+        if _NOT_PROSE.match(prose):
+            raise
+        return [prose]
+    if attribute == names.SYSTEM_INSTRUCTIONS and isinstance(value, int | float):
+        return [text if isinstance(text, str) else text.decode()]
+    return value
+
+
+def _entries(attribute: str, value: Any, fired: list[str]) -> list[Any]:
+    if type(value) is list:
+        return value
+    while type(value) is str:
+        value = parse(attribute, value)
+    if type(value) is dict and not value.keys().isdisjoint(_identifying_keys(attribute)):
+        value = [value]
+    if type(value) is not list:
+        raise Unreadable("wrong_shape")
+    fired.append(MENDED)
+    return value
+
+
+def _identifying_keys(attribute: str) -> tuple[str, ...]:
+    if attribute == names.SYSTEM_INSTRUCTIONS:
+        return ("type",)
+    return ("name", "type") if attribute == names.TOOL_DEFINITIONS else ("role", "parts")
+
+
+def _decoded(entry: Any, fired: list[str], required: str | None = None) -> Any:
+    """The object that a string entry encodes; anything else as it is."""
+    if type(entry) is not str or not entry.lstrip().startswith("{"):
+        return entry
+    try:
+        decoded = jsontext.loads(entry)
+    except Unreadable:
+        return entry
+    if required and required not in decoded:
+        return entry
+    fired.append(MENDED)
+    return decoded

@@ -1,0 +1,1 @@
+"""OTLP on the wire: protobuf, OTLP/JSON, compression, splitting and status codes."""

@@ -1,0 +1,83 @@
+"""Encoded OTLP `AnyValue`s to Python values and back. An empty value is None."""
+
+import re
+import struct
+from typing import Any
+
+from .views_pb2 import MemberList, Value, ValueList
+from .wire import delimited, varint
+
+# The first byte of an encoded value says what it holds.
+STRING, BOOL, INT, DOUBLE, ARRAY, OBJECT, BYTES = (
+    b"\x0a",
+    b"\x10",
+    b"\x18",
+    b"\x21",
+    b"\x2a",
+    b"\x32",
+    b"\x3a",
+)
+
+_pack_double = struct.Struct("<d").pack
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def text_of(encoded: bytes) -> bytes | None:
+    """The UTF-8 of a string value, without decoding it; None for any other value."""
+    if encoded[:1] == STRING:
+        rest = len(encoded) - 2
+        header = 2 if rest < 0x80 else 3 if rest <= 0x4000 else 4 if rest <= 0x20_0001 else 5
+        if encoded[1:header] == varint(len(encoded) - header):
+            return encoded[header:]
+    value = Value.FromString(encoded)
+    return value.string_value.encode() if value.HasField("string_value") else None
+
+
+def decode(encoded: bytes) -> Any:
+    """Raises RecursionError for a value nested some hundreds of levels deep."""
+    return _decode(Value.FromString(encoded))
+
+
+def _decode(value: Value) -> Any:
+    if text := value.string_value:
+        return text
+    kind = value.WhichOneof("kind")
+    if kind == "kvlist_value":
+        return {
+            member.key: _decode(member.value) for member in MemberList.FromString(value.kvlist_value).values
+        }
+    if kind == "array_value":
+        return list(map(_decode, ValueList.FromString(value.array_value).values))
+    return None if kind is None else getattr(value, kind)
+
+
+def encode(value: Any) -> bytes:
+    """An integer beyond 64 bits becomes its digits, and a lone surrogate becomes U+FFFD."""
+    if isinstance(value, str):
+        return delimited(STRING, _utf8(value))
+    if isinstance(value, dict):
+        members = [
+            delimited(b"\x0a", delimited(b"\x0a", _utf8(key)) + delimited(b"\x12", encode(member)))
+            for key, member in value.items()
+        ]
+        return delimited(OBJECT, b"".join(members))
+    if isinstance(value, list | tuple):
+        return delimited(ARRAY, b"".join([delimited(b"\x0a", encode(member)) for member in value]))
+    if value is None:
+        return b""
+    if isinstance(value, bool):
+        return BOOL + varint(value)
+    if isinstance(value, int):
+        return INT + varint(value) if -(1 << 63) <= value < 1 << 63 else encode(str(value))
+    if isinstance(value, float):
+        return DOUBLE + _pack_double(value)
+    if isinstance(value, bytes):
+        return delimited(BYTES, value)
+    raise TypeError(f"{type(value).__name__} is not an OTLP value")
+
+
+def _utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text).encode()
