@@ -1,0 +1,30 @@
+"""Settings of the `usage` processor."""
+
+import math
+
+import msgspec
+
+from .base import Settings
+
+
+class PriceSettings(Settings, frozen=True):
+    """US dollars per million tokens. Cached tokens cost as much as other input unless priced here."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(price is None or 0 <= price < math.inf for price in msgspec.structs.astuple(self)):
+            raise ValueError("a price must be zero or more")
+
+
+class UsageSettings(Settings, frozen=True):
+    # By `model` or `provider/model`.
+    prices: dict[str, PriceSettings] = msgspec.field(default_factory=dict)
+    max_label_sets: int = 1000
+
+    def __post_init__(self) -> None:
+        if self.max_label_sets < 1:
+            raise ValueError("max_label_sets must be at least 1")
