@@ -1,0 +1,102 @@
+"""Divides and joins requests. Every piece keeps the resource and scope of its items."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import count
+from typing import TypeVar
+
+from . import views_pb2 as views
+from .batch import Payload, count_items
+from .signals import Signal
+from .wire import delimited
+
+Key = TypeVar("Key", bound=Hashable)
+
+# At most a tag and a length.
+_FRAMING = 6
+
+
+def partition(
+    request: views.Request, assign: Callable[[list[bytes], int], Iterable[Key]]
+) -> dict[Key, bytes]:
+    """Sort items into requests by key, using up `request`.
+
+    `assign` is given each scope's items with the size of their resource and scope, and returns a key for each.
+    """
+    pieces: dict[Key, list[bytes]] = defaultdict(list)
+    for resource in request.resources:
+        scopes = resource.scopes[:]
+        resource.ClearField("scopes")
+        resource_header = resource.SerializeToString()
+        scopes_by_key: dict[Key, list[bytes]] = defaultdict(list)
+        for scope in scopes:
+            items = scope.items[:]
+            scope.ClearField("items")
+            scope_header = scope.SerializeToString()
+            items_by_key: dict[Key, list[bytes]] = defaultdict(list)
+            envelope_size = len(resource_header) + len(scope_header) + 2 * _FRAMING
+            for key, item in zip(assign(items, envelope_size), items, strict=False):
+                items_by_key[key].append(item)
+            del items
+            for key in list(items_by_key):
+                body = views.ScopeGroup(items=items_by_key.pop(key)).SerializeToString()
+                scopes_by_key[key].append(delimited(b"\x12", scope_header + body))
+        for key in list(scopes_by_key):
+            pieces[key].append(delimited(b"\x0a", b"".join([resource_header, *scopes_by_key.pop(key)])))
+    request.ClearField("resources")
+    if pieces:
+        next(iter(pieces.values())).append(request.SerializeToString())  # The request's unknown fields.
+    return {key: b"".join(pieces.pop(key)) for key in list(pieces)}
+
+
+def split_by_size(request: views.Request, max_bytes: int) -> list[bytes]:
+    """Pieces of at most `max_bytes`, unless one item or an envelope alone is near that size."""
+    piece = size = content = 0
+
+    def assign(items: list[bytes], envelope_size: int) -> Iterator[int]:
+        nonlocal piece, size, content
+        size += envelope_size
+        for item in items:
+            item_size = len(item) + _FRAMING
+            # The second test keeps a huge resource from being repeated for every item.
+            if size + item_size > max_bytes and content and content + item_size > envelope_size:
+                piece, size, content = piece + 1, envelope_size, 0
+            size += item_size
+            content += item_size
+            yield piece
+
+    return list(partition(request, assign).values())
+
+
+def halve(signal: Signal, payload: Payload) -> list[Payload]:
+    """Two pieces with half the items each, or one if it cannot be divided."""
+    request = views.Request.FromString(payload.data)
+    half = sum(len(scope.items) for resource in request.resources for scope in resource.scopes) // 2
+    indexes = count()
+    halves = partition(request, lambda items, _: [next(indexes) < half for _ in items])
+    return [counted(signal, data) for data in halves.values()]
+
+
+def pack(signal: Signal, payloads: Iterable[Payload], max_bytes: int) -> list[Payload]:
+    """Join small requests and split large ones, so that each is at most `max_bytes`."""
+    runs: list[list[Payload]] = []
+    room = 0
+    for payload in payloads:
+        pieces = [payload]
+        if len(payload.data) > max_bytes:
+            request = views.Request.FromString(payload.data)
+            pieces = [counted(signal, data) for data in split_by_size(request, max_bytes)]
+        for piece in pieces:
+            if len(piece.data) > room:
+                runs.append([])
+                room = max_bytes
+            runs[-1].append(piece)
+            room -= len(piece.data)
+    # Concatenated requests are one request.
+    return [
+        Payload(b"".join([piece.data for piece in run]), sum(piece.items for piece in run)) for run in runs
+    ]
+
+
+def counted(signal: Signal, data: bytes) -> Payload:
+    return Payload(data, count_items(signal, views.Request.FromString(data)))
