@@ -46,7 +46,7 @@ def _set_attributes(target: Any, values: dict[str, str | int | float | list[str]
 
 
 def _identify(span: Span, rng: random.Random, longest_ms: int) -> None:
-    span.trace_id, span.span_id, span.parent_span_id = rng.randbytes(16), rng.randbytes(8), rng.randbytes(8)
+    span.trace_id, span.span_id, span.parent_span_id = (rng.randbytes(16), rng.randbytes(8), rng.randbytes(8))
     span.start_time_unix_nano = _EPOCH_NS + rng.randrange(3600 * 10**9)
     span.end_time_unix_nano = span.start_time_unix_nano + rng.randrange(10**6, longest_ms * 10**6)
     span.flags = 0x101
