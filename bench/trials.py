@@ -129,7 +129,7 @@ def _samples(trial: Trial, plan: Plan) -> Generator[Sample, None, None]:
         destination = JsonLinesFile(service.wiring.output_file) if trial.subject is OURS_TO_FILE else sink
         deliver(service, sender, destination, warm_up)
         checked = trial.check_rewritten and trial.subject.rewrites and destination is sink
-        if checked and b'"reasoning"' in sink.latest_request():
+        if checked and b"reasoning" in sink.latest_request():
             raise BenchError("the output still has reasoning parts")
         for requests in rounds:
             yield deliver(service, sender, destination, requests)
