@@ -1,6 +1,6 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,6 +70,15 @@ class Group:
             if not closed:
                 break
         items = map(self.open, sorted(set(range(len(encoded))).difference(closed)))
+        return [item for item in items if not item.dropped]
+
+    def where(self, test: Callable[[bytes], object]) -> list[Item]:
+        """Open the items whose encoding, with the changes made so far, passes `test`."""
+        current = self.encoded.copy()
+        for index, item in self.opened.items():
+            if item.flush():
+                current[index] = item.message.SerializeToString()
+        items = [self.open(index) for index, encoded in enumerate(current) if test(encoded)]
         return [item for item in items if not item.dropped]
 
     def close(self) -> bool:

@@ -20,8 +20,7 @@ Compression = Literal["gzip", "zstd", "none"]
 _SNAPPY_FRAMED = b"\xff\x06\x00\x00sNaPpY"
 # Input is fed in slices, so that the tail which a decoder copies after each of many members stays short.
 _SLICE = 1 << 16
-_ZSTD_WINDOW = {zstd.DecompressionParameter.window_log_max: 27}
-_CORRUPT = (igzip_lib.IsalError, zstd.ZstdError, cramjam.DecompressionError, IndexError)
+_CORRUPT: Any = (igzip_lib.IsalError, zstd.ZstdError, cramjam.DecompressionError, IndexError)
 
 
 class TooLarge(ValueError):
@@ -94,7 +93,7 @@ _DECODERS: dict[str, Callable[[bytes, int], bytes]] = {
     "x-gzip": _gzip,
     "deflate": _deflate,
     "zlib": _deflate,
-    "zstd": partial(_stream, partial(zstd.ZstdDecompressor, options=_ZSTD_WINDOW)),
+    "zstd": partial(_stream, zstd.ZstdDecompressor),
     "snappy": _snappy,
     "x-snappy-framed": _snappy,
 }

@@ -101,11 +101,15 @@ class Item:
         # A stable sort moves them to the end, where deleting is cheap.
         self.message.attributes.sort(key=lambda attribute: attribute.key in doomed)
         del self.message.attributes[sum(key not in doomed for key in self.keys) :]
-        self.attributes = self.message.attributes[:]
-        self.keys = tuple(map(_key, self.attributes))
-        del self._by_key
         for key in doomed:
             self._forget(key)
+        self.reindex()
+
+    def reindex(self) -> None:
+        """Call this after removing attributes from `message` or changing their keys."""
+        self.attributes = self.message.attributes[:]
+        self.keys = tuple(map(_key, self.attributes))
+        self.__dict__.pop("_by_key", None)
         self.changed = True
 
     def flush(self) -> bool:

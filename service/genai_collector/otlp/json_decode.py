@@ -50,16 +50,20 @@ class _WrongField(Exception):
 
 def decode(signal: Signal, body: bytes, faults: set[str] | None = None) -> bytes:
     """Return the protobuf request, or raise `BadData`. What had to be mended is added to `faults`."""
+    return decode_message(signal.request.DESCRIPTOR, body, faults)
+
+
+def decode_message(descriptor: Any, body: bytes, faults: set[str] | None = None) -> bytes:
     faults = set() if faults is None else faults
     try:
-        return _decode(signal, body)
+        return _decode(descriptor, body)
     except (msgspec.DecodeError, orjson.JSONDecodeError, UnicodeError, RecursionError):
         body = json_text.mend_text(body, faults)
     try:
         try:
-            return _decode(signal, body)
+            return _decode(descriptor, body)
         except (msgspec.DecodeError, orjson.JSONDecodeError, RecursionError):
-            return _decode(signal, json_text.fold_deep_values(body, faults))
+            return _decode(descriptor, json_text.fold_deep_values(body, faults))
     except orjson.JSONDecodeError as error:
         raise BadData(f"invalid JSON: {error.msg} at character {error.pos}") from None
     except msgspec.DecodeError as error:
@@ -68,11 +72,10 @@ def decode(signal: Signal, body: bytes, faults: set[str] | None = None) -> bytes
         raise BadData("invalid JSON: nested too deep outside an attribute") from None
 
 
-def _decode(signal: Signal, body: bytes) -> bytes:
-    descriptor: Any = signal.request.DESCRIPTOR
+def _decode(descriptor: Descriptor, body: bytes) -> bytes:
     request = orjson.loads(body) if len(body) < _LARGE else _envelope_decoder(descriptor).decode(body)
     if type(request) is not dict:
-        raise BadData("invalid OTLP/JSON: the request is not an object")
+        raise BadData("invalid OTLP/JSON: the document is not an object")
     try:
         return _message(_table(descriptor), request)
     except _WrongField as error:

@@ -25,11 +25,16 @@ _NESTED_TYPES = {"array_value": "ArrayValue", "kvlist_value": "KeyValueList"}
 
 def encode(signal: Signal, data: bytes) -> bytes:
     """One line of JSON, with no line end, for a valid request."""
+    return orjson.dumps(to_objects(signal, data))
+
+
+def to_objects(signal: Signal, data: bytes) -> dict[str, Any]:
+    """The request as objects that only orjson can write."""
     parse = _shallow(signal).FromString
     try:
-        return orjson.dumps(_message(parse(data)))
+        return _message(parse(data))
     except RecursionError:
-        return orjson.dumps(_message(parse(mend.fold_deep_values(signal, data, _MAX_DEPTH))))
+        return _message(parse(mend.fold_deep_values(signal, data, _MAX_DEPTH)))
 
 
 @cache

@@ -62,14 +62,12 @@ def _walk(signal: Signal, data: bytes, fold_at: int | None) -> bytes:
                 data[start:tag_end], data[content:position].decode(errors="replace").encode()
             )
         elif field.type != Field.TYPE_MESSAGE:
-            if not _parses(level.descriptor, data[start:position]):
+            if not parses(level.descriptor, data[start:position]):
                 raise _bad(stack, f"{field.name} is not a list of numbers")
         elif fold_at is not None and len(stack) > fold_at and field.name in NESTING_FIELDS:
             chunk = BYTES + data[tag_end:position]
         elif (
-            fold_at
-            or len(stack) > _SKIPPABLE_DEPTH
-            or not _parses(field.message_type, data[content:position])
+            fold_at or len(stack) > _SKIPPABLE_DEPTH or not parses(field.message_type, data[content:position])
         ):
             if len(stack) > MAX_DEPTH:
                 raise _bad(stack, f"a value is nested more than {MAX_DEPTH} messages deep")
@@ -107,7 +105,7 @@ def _read_field(data: bytes, position: int, stack: list[_Level]) -> tuple[int, i
     return number, wire_type, tag_end, content, end
 
 
-def _parses(descriptor: Any, data: bytes) -> bool:
+def parses(descriptor: Any, data: bytes) -> bool:
     try:
         message_factory.GetMessageClass(descriptor).FromString(data)
     except DecodeError:

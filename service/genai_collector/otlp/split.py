@@ -77,8 +77,10 @@ def halve(signal: Signal, payload: Payload) -> list[Payload]:
     return [counted(signal, data) for data in halves.values()]
 
 
-def pack(signal: Signal, payloads: Iterable[Payload], max_bytes: int) -> list[Payload]:
+def pack(signal: Signal, payloads: list[Payload], max_bytes: int) -> list[Payload]:
     """Join small requests and split large ones, so that each is at most `max_bytes`."""
+    if len(payloads) == 1 and len(payloads[0].data) <= max_bytes:
+        return payloads
     runs: list[list[Payload]] = []
     room = 0
     for payload in payloads:

@@ -1,0 +1,32 @@
+"""The `genai-collector` command. Each subcommand imports what it needs only when it runs."""
+
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..errors import UserError
+from ..terminal import printable
+from .demo import demo
+from .normalize import normalize
+from .queue import queue
+from .run import run, validate
+from .tail import tail
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="genai-collector %(version)s")
+def main() -> None:
+    """Receives OTLP, rewrites GenAI messages into one shape, and forwards them without losing any."""
+
+
+for command in (run, validate, normalize, tail, queue, demo):
+    main.add_command(command)

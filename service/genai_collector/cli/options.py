@@ -1,0 +1,90 @@
+"""Options that several commands share. Each is also a variable, `GENAI_COLLECTOR_<NAME>`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from ..config.addresses import listen_address
+from ..config.model import Config
+from ..config.options import PROTOCOLS, Options, load
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class _CommaSeparated(click.types.StringParamType):
+    envvar_list_splitter = ","
+
+
+def option(name: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    variable = "GENAI_COLLECTOR_" + name.lstrip("-").upper().replace("-", "_")
+    return click.option(name, envvar=variable, help=help, **settings)
+
+
+def _choice(name: str, help: str, *choices: str) -> Callable[[Command], Command]:
+    return option(name, f"{help}  [default: {choices[0]}]", type=click.Choice(choices))
+
+
+def _address(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    try:
+        return value and str(listen_address(value))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def address_option(name: str, help: str, port: int) -> Callable[[Command], Command]:
+    return option(name, f"{help}  [default: 127.0.0.1:{port}]", metavar="HOST:PORT", callback=_address)
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+config_option = option(
+    "--config", "A YAML file in the Go Collector's layout.", type=click.Path(path_type=Path), metavar="FILE"
+)
+data_dir_option = option(
+    "--data-dir", "Holds the queue and the admin token.  [default: the user's state folder]", metavar="DIR"
+)
+admin_option = address_option("--admin", "The address of /metrics, /healthz, /readyz and /tail.", 8888)
+transport_options = _together(
+    _choice("--protocol", "How to export.", *PROTOCOLS),
+    option(
+        "--header",
+        "A header to export with; repeatable.",
+        metavar="K=V",
+        multiple=True,
+        type=_CommaSeparated(),
+    ),
+    _choice("--compression", "Compression of exports.", "gzip", "zstd", "none"),
+)
+processing_options = _together(
+    _choice("--spelling", "`thinking` and `image-url`, or `reasoning` and `uri`.", "canonical", "semconv"),
+    _choice("--strip-nulls", "Whether nulls also go from tool arguments and results.", "envelope", "all"),
+    option("--redact", "Mask e-mail addresses, phone and card numbers, IBANs and keys.", is_flag=True),
+    option(
+        "--max-attribute-bytes",
+        "Shorten longer attributes, keeping JSON valid.",
+        type=click.IntRange(1),
+        metavar="N",
+    ),
+    option("--usage", "Price model calls and count their tokens.", is_flag=True),
+)
+
+
+def load_config(options: dict[str, Any], warnings: list[str] | None = None) -> Config:
+    source = click.get_current_context().get_parameter_source
+    from_variables = [name for name in options if source(name) is ParameterSource.ENVIRONMENT]
+    return load(Options(**options), from_variables, warnings)
+
+
+def locate_service(options: dict[str, Any]) -> Config:
+    """The config as far as the data folder and the admin address go. Other settings may lack their variables."""
+    return load_config(options, warnings=[])

@@ -1,0 +1,129 @@
+"""Turns parsed YAML into typed settings. A mistake names its key, and never quotes free text."""
+
+import math
+import re
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from ..errors import ConfigError, nearest
+from .base import Needless, Settings
+from .source import Expanded, Unknown, parse_yaml
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "": 1}
+_BYTES = {"": 1, "b": 1} | {
+    f"{prefix}{infix}b": base**power
+    for power, prefix in enumerate("kmgt", 1)
+    for infix, base in (("", 1000), ("i", 1024))
+}
+_QUANTITY = re.compile(r"(\d+(?:\.\d+)?) ?([a-zµ]*)")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def convert(kind: Any, value: Any, key: str, notes: list[str]) -> Any:
+    """Return `value` as a `kind`. Settings that have no effect are named in `notes`."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Annotated:
+        return _annotated(arguments[0], arguments[1:], value, key, notes)
+    if origin in (Union, UnionType):
+        (kind,) = (argument for argument in arguments if argument is not NoneType)
+        # A section's name with nothing under it switches it on.
+        return None if value is None and not _is_section(kind) else convert(kind, value, key, notes)
+    if kind is Any:
+        return value
+    if origin is Literal:
+        if value not in arguments:
+            shown = repr(value[:40]) if isinstance(value, str) else "this"
+            raise ConfigError(f"{key}: {shown} is not a valid value; {nearest(value, arguments)}")
+        return str(value)
+    if origin is list:
+        entries = _collection(list, value, key, "a list, such as [a, b]")
+        known = [entry for entry in entries if not isinstance(entry, Unknown) or _is_text(arguments[0])]
+        return [convert(arguments[0], entry, f"{key}[{index}]", notes) for index, entry in enumerate(known)]
+    if origin is dict:
+        return {
+            convert(arguments[0], name, key, notes): convert(arguments[1], member, f"{key}.{name}", notes)
+            for name, member in _collection(dict, value, key, "a mapping, such as {name: value}").items()
+        }
+    return _section(kind, value, key, notes) if _is_section(kind) else _scalar(kind, value, key)
+
+
+def _is_section(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Settings)
+
+
+def _is_text(kind: Any) -> bool:
+    wraps = get_origin(kind) in (Annotated, Union, UnionType)
+    return kind is str or (wraps and _is_text(get_args(kind)[0]))
+
+
+def _section(kind: type[Settings], value: Any, key: str, notes: list[str]) -> Settings:
+    members = _collection(dict, value, key, "a mapping of settings")
+    hints = get_type_hints(kind, include_extras=True)
+    fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
+    prefix = f"{key}." if key else ""
+    given = {}
+    for name, member in members.items():
+        if name not in fields:
+            raise ConfigError(f"{prefix}{name}: unknown key; {nearest(name, fields)}")
+        hint = hints[fields[name].name]
+        if not isinstance(member, Unknown) or _is_text(hint):
+            given[fields[name].name] = convert(hint, member, f"{prefix}{name}", notes)
+    for name, field in fields.items():
+        if field.required and field.name not in given:
+            raise ConfigError(f"{prefix}{name}: this key is required")
+    try:
+        return kind(**given)
+    except ValueError as error:
+        raise ConfigError(f"{key}: {error}") from None
+
+
+def _annotated(kind: Any, marks: tuple[Any, ...], value: Any, key: str, notes: list[str]) -> Any:
+    if "duration" in marks:
+        value = _quantity(value, _SECONDS, key, "a duration, such as 500ms or 30s")
+    elif "size" in marks:
+        value = int(_quantity(value, _BYTES, key, "a size, such as 65536 or 64MiB"))
+    value = convert(kind, value, key, notes)
+    for mark in marks:
+        if isinstance(mark, Needless):
+            notes.append(f"{key} is not needed: {mark.reason}")
+        elif callable(mark) and not isinstance(value, Unknown):
+            try:
+                mark(value)
+            except ValueError as error:
+                raise ConfigError(f"{key}: {error}") from None
+    return value
+
+
+def _quantity(value: Any, units: dict[str, Any], key: str, expected: str) -> float:
+    text = str(value).strip().lower()
+    terms = _QUANTITY.findall(text)
+    if not 0 < len(text) < 40 or _QUANTITY.sub("", text) or any(unit not in units for _, unit in terms):
+        raise ConfigError(f"{key}: expected {expected}")
+    return float(sum(float(number) * units[unit] for number, unit in terms))
+
+
+def _collection(kind: type, value: Any, key: str, expected: str) -> Any:
+    if isinstance(value, Expanded):
+        value = parse_yaml(str(value), key)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise ConfigError(f"{key or 'the config'}: expected {expected}")
+    return value
+
+
+def _scalar(kind: type, value: Any, key: str) -> Any:
+    try:
+        if isinstance(value, str | int | float):
+            if kind is str:
+                return value if isinstance(value, Unknown) else str(value)
+            if kind is bool:
+                return _BOOLEANS[str(value).lower()]
+            if math.isfinite(number := kind(str(value))):
+                return number
+    except (KeyError, ValueError, OverflowError):
+        pass
+    expected = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}[kind]
+    raise ConfigError(f"{key}: expected {expected}")

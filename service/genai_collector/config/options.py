@@ -1,0 +1,169 @@
+"""Builds from command-line options and `OTEL_EXPORTER_OTLP_*` variables the same tree that a file holds."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from ..errors import ConfigError, nearest
+from .model import SIGNAL_NAMES, Config, build_config
+from .source import read_file
+
+PROTOCOLS = ("http/protobuf", "grpc", "http/json")
+_PREFIX = "OTEL_EXPORTER_OTLP_"
+_TLS_VARIABLES = {
+    "INSECURE": "insecure",
+    "CERTIFICATE": "ca_file",
+    "CLIENT_CERTIFICATE": "cert_file",
+    "CLIENT_KEY": "key_file",
+}
+_VARIABLES = ("ENDPOINT", "PROTOCOL", "HEADERS", "COMPRESSION", "TIMEOUT", *_TLS_VARIABLES)
+# The options that may go with a config file, and the keys that they set.
+_KEYS = {
+    "grpc": "receivers.otlp.protocols.grpc.endpoint",
+    "http": "receivers.otlp.protocols.http.endpoint",
+    "admin": "service.admin",
+    "data_dir": "service.data_dir",
+    "workers": "service.workers",
+    "log_level": "service.telemetry.logs.level",
+    "log_format": "service.telemetry.logs.encoding",
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """None, False and () mean that the option was not given."""
+
+    config: Path | None = None
+    export: str | None = None
+    protocol: str | None = None
+    header: tuple[str, ...] = ()
+    compression: str | None = None
+    queue_size: str | None = None
+    spelling: str | None = None
+    strip_nulls: str | None = None
+    redact: bool = False
+    max_attribute_bytes: int | None = None
+    usage: bool = False
+    grpc: str | None = None
+    http: str | None = None
+    admin: str | None = None
+    data_dir: str | None = None
+    workers: int | None = None
+    log_level: str | None = None
+    log_format: str | None = None
+
+
+def load(options: Options, from_variables: Collection[str] = (), warnings: list[str] | None = None) -> Config:
+    """An option overrides the file; one named in `from_variables` only fills what the file leaves out.
+
+    With a list of `warnings`, an unset variable is added to it and is no error.
+    """
+
+    def on_unset(problem: str) -> None:
+        if warnings is None:
+            raise ConfigError(f"{problem}; set it, or give a default as in ${{env:NAME:-default}}")
+        warnings.append(problem)
+
+    if options.config is None:
+        tree = _tree(options)
+    else:
+        for name, value in vars(options).items():
+            if value and name not in _KEYS and name != "config":
+                raise ConfigError(f"--{name.replace('_', '-')} cannot go with --config: put it in the file")
+        tree = read_file(options.config, on_unset)
+    for name, key in _KEYS.items():
+        value = getattr(options, name)
+        if value is not None:
+            _put(
+                tree,
+                key.split("."),
+                "console" if value == "text" and name == "log_format" else value,
+                name in from_variables,
+            )
+    return build_config(tree)
+
+
+def _put(tree: Any, path: list[str], value: Any, only_if_absent: bool) -> None:
+    is_listener = path[0] == "receivers"
+    for name in path[:-1]:
+        if not isinstance(tree, dict):
+            return
+        if is_listener and name == "protocols":
+            tree.setdefault(name, {"grpc": None, "http": None})
+        if is_listener and name not in tree:
+            return  # An address does not switch on a listener that the file leaves out.
+        tree[name] = {} if tree.get(name) is None else tree[name]
+        tree = tree[name]
+    if isinstance(tree, dict) and not (only_if_absent and path[-1] in tree):
+        tree[path[-1]] = value
+
+
+def _tree(options: Options) -> dict[str, Any]:
+    processors: dict[str, Any] = {
+        "normalize": _given(spelling=options.spelling, strip_nulls=options.strip_nulls)
+    }
+    if options.redact:
+        processors["redact"] = {}
+    if options.max_attribute_bytes is not None:
+        processors["limit"] = {"max_attribute_bytes": options.max_attribute_bytes}
+    if options.usage:
+        processors["usage"] = {}
+    exporters, pipelines = {}, {}
+    for signal in SIGNAL_NAMES:
+        name, exporter = _exporter(options, signal)
+        if options.queue_size:
+            exporter["sending_queue"] = {"sizer": "bytes", "queue_size": options.queue_size}
+        exporters[name] = exporter
+        pipelines[signal] = {"receivers": ["otlp"], "processors": list(processors), "exporters": [name]}
+    return {
+        "receivers": {"otlp": {}},
+        "processors": processors,
+        "exporters": exporters,
+        "service": {"pipelines": pipelines},
+    }
+
+
+def _exporter(options: Options, signal: str) -> tuple[str, dict[str, Any]]:
+    own = _variables(f"{_PREFIX}{signal.upper()}_")
+    variables = _variables(_PREFIX) | own
+    if options.export and variables.get("ENDPOINT", options.export).rstrip("/") != options.export.rstrip("/"):
+        variables = own = {}  # They describe another destination, which their credentials are for.
+    endpoint = options.export or variables.get("ENDPOINT")
+    if not endpoint:
+        return "file", {}
+    protocol = options.protocol or variables.get("PROTOCOL", PROTOCOLS[0])
+    if protocol not in PROTOCOLS:
+        raise ConfigError(f"{_PREFIX}PROTOCOL: {protocol!r} is not valid; {nearest(protocol, PROTOCOLS)}")
+    pairs = [pair for pair in variables.get("HEADERS", "").split(",") if pair.strip()]
+    headers = {name: unquote(value) for name, value in _headers(pairs, f"{_PREFIX}HEADERS").items()}
+    exporter = _given(
+        headers=headers | _headers(options.header, "--header"),
+        compression=options.compression or variables.get("COMPRESSION"),
+        timeout=f"{variables['TIMEOUT']}ms" if "TIMEOUT" in variables else None,
+        tls={key: variables[name] for name, key in _TLS_VARIABLES.items() if name in variables},
+    )
+    suffix = f"/{signal}" if own else ""
+    if protocol == "grpc":
+        return f"otlp_grpc{suffix}", exporter | {"endpoint": endpoint}
+    exporter["encoding"] = "json" if protocol == "http/json" else "proto"
+    if "ENDPOINT" in own:
+        return f"otlp_http{suffix}", exporter | {f"{signal}_endpoint": endpoint}
+    # Backends often document their traces URL, where the base is meant.
+    return f"otlp_http{suffix}", exporter | {"endpoint": endpoint.removesuffix("/v1/traces")}
+
+
+def _variables(prefix: str) -> dict[str, str]:
+    return {name: value for name in _VARIABLES if (value := os.environ.get(prefix + name, "").strip())}
+
+
+def _headers(pairs: Collection[str], origin: str) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise ConfigError(f"{origin}: expected NAME=VALUE")
+    return {name.strip().lower(): value.strip() for name, value in (pair.split("=", 1) for pair in pairs)}
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}

@@ -1,0 +1,64 @@
+"""Settings of the OTLP receiver."""
+
+from typing import Annotated, Any
+
+from .access import Auth, ServerTls
+from .addresses import ListenAddress
+from .base import Count, Needless, PositiveBytes, PositiveSeconds, Seconds, Settings
+
+_NO_METADATA = Needless("no component reads request metadata")
+
+
+class Cors(Settings, frozen=True):
+    allowed_origins: list[str] = []
+    allowed_headers: list[str] = []
+    exposed_headers: list[str] = []
+    max_age: int = 0
+
+
+class HttpListener(Settings, frozen=True):
+    endpoint: ListenAddress = "127.0.0.1:4318"
+    max_request_body_size: PositiveBytes = 64 << 20
+    tls: ServerTls | None = None
+    auth: Auth | None = None
+    cors: Cors = Cors()
+    traces_url_path: str = "/v1/traces"
+    logs_url_path: str = "/v1/logs"
+    metrics_url_path: str = "/v1/metrics"
+    include_metadata: Annotated[Any, _NO_METADATA] = None
+
+
+class ServerParameters(Settings, frozen=True):
+    max_connection_age: Seconds = 0
+    max_connection_age_grace: Seconds = 0
+    max_connection_idle: Seconds = 0
+    time: PositiveSeconds = 7200
+    timeout: PositiveSeconds = 20
+
+
+class ServerKeepalive(Settings, frozen=True):
+    server_parameters: ServerParameters = ServerParameters()
+    enforcement_policy: Annotated[Any, Needless("clients may ping as often as they like")] = None
+
+
+class GrpcListener(Settings, frozen=True):
+    endpoint: ListenAddress = "127.0.0.1:4317"
+    max_recv_msg_size_mib: Count = 64
+    tls: ServerTls | None = None
+    auth: Auth | None = None
+    keepalive: ServerKeepalive = ServerKeepalive()
+    max_concurrent_streams: Annotated[Any, Needless("the memory budget bounds what is in flight")] = None
+    include_metadata: Annotated[Any, _NO_METADATA] = None
+
+
+class Protocols(Settings, frozen=True):
+    grpc: GrpcListener | None = None
+    http: HttpListener | None = None
+
+    def __post_init__(self) -> None:
+        if not self.grpc and not self.http:
+            raise ValueError("name grpc, http or both")
+
+
+class OtlpReceiverSettings(Settings, frozen=True):
+    protocols: Protocols = Protocols(GrpcListener(), HttpListener())

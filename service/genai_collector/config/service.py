@@ -1,0 +1,87 @@
+"""Settings of the `service` section and of extensions."""
+
+from typing import Annotated, Any, Literal
+
+from .addresses import ListenAddress
+from .base import Count, Needless, PositiveBytes, Seconds, Settings
+
+LogLevel = Literal["debug", "info", "warn", "error", "DEBUG", "INFO", "WARN", "ERROR"]
+_DURABLE = Needless("the queue is always synced, and returns its space as it drains")
+_PLAIN_NAMES = Needless("counters always end in _total, and have no unit or scope added")
+
+
+class PipelineSettings(Settings, frozen=True):
+    receivers: list[str]
+    exporters: list[str]
+    processors: list[str] = []
+
+
+class Logs(Settings, frozen=True):
+    level: LogLevel = "info"
+    encoding: Literal["console", "json"] = "console"
+    development: Annotated[Any, Needless("logs have one form for each encoding")] = None
+    output_paths: Annotated[Any, Needless("logs go to standard error")] = None
+    sampling: Annotated[Any, Needless("repeated warnings are always rate-limited")] = None
+
+
+class Prometheus(Settings, frozen=True):
+    host: str = "127.0.0.1"
+    port: int = 8888
+    without_scope_info: Annotated[Any, _PLAIN_NAMES] = None
+    without_type_suffix: Annotated[Any, _PLAIN_NAMES] = None
+    without_units: Annotated[Any, _PLAIN_NAMES] = None
+
+
+class PullExporter(Settings, frozen=True):
+    prometheus: Prometheus
+
+
+class Pull(Settings, frozen=True):
+    exporter: PullExporter
+
+
+class Reader(Settings, frozen=True):
+    pull: Pull
+
+
+class Metrics(Settings, frozen=True):
+    address: ListenAddress | None = None
+    readers: list[Reader] = []
+    level: Annotated[Any, Needless("every metric is always served")] = None
+
+
+class Telemetry(Settings, frozen=True):
+    logs: Logs = Logs()
+    metrics: Metrics = Metrics()
+    resource: Annotated[Any, Needless("the scraper labels our metrics")] = None
+
+
+class Shutdown(Settings, frozen=True):
+    grace_period: Seconds = 3
+    drain_timeout: Seconds = 20
+
+
+class ServiceSettings(Settings, frozen=True):
+    pipelines: dict[str, PipelineSettings]
+    extensions: list[str] = []
+    telemetry: Telemetry = Telemetry()
+    admin: ListenAddress | None = None
+    data_dir: str | None = None
+    workers: Count = 1
+    memory_budget: PositiveBytes = 32 << 20
+    shutdown: Shutdown = Shutdown()
+
+
+class HealthCheck(Settings, frozen=True):
+    endpoint: ListenAddress = "127.0.0.1:13133"
+    path: str = "/"
+
+
+class FileStorage(Settings, frozen=True):
+    directory: str | None = None
+    create_directory: Annotated[Any, Needless("the data folder is always created")] = None
+    directory_permissions: Annotated[Any, Needless("the data folder has mode 0700")] = None
+    fsync: Annotated[Any, _DURABLE] = None
+    compaction: Annotated[Any, _DURABLE] = None
+    timeout: Annotated[Any, _DURABLE] = None
+    recreate: Annotated[Any, Needless("damage is set aside, and the rest is delivered")] = None

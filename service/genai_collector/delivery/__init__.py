@@ -1,0 +1,1 @@
+"""The delivery guarantee, written once for every exporter: acknowledged means delivered or synced to disk."""

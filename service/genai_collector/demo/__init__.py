@@ -1,0 +1,1 @@
+"""`genai-collector demo`: sample spans through a real service."""

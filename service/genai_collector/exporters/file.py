@@ -1,0 +1,73 @@
+"""OTLP JSON lines, one request a line, rotated by size."""
+
+import asyncio
+import fcntl
+import glob
+import os
+import stat
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..config.exporters import FileExporterSettings
+from ..errors import ConfigError
+from ..files import append_synced, make_private_folder, open_private, sync_folder
+from ..otlp import json_encode
+from ..otlp.batch import Payload
+from ..otlp.signals import Signal
+from .base import Exporter, Outcome, Verdict
+
+
+class FileExporter(Exporter):
+    def __init__(self, settings: FileExporterSettings, data_dir: Path) -> None:
+        self._path = (
+            Path(settings.path).expanduser().absolute() if settings.path else data_dir / "telemetry.jsonl"
+        )
+        self._rotation = settings.rotation
+        try:
+            os.close(self._open())
+        except OSError as error:
+            raise ConfigError(f"cannot write {self._path}: {error.strerror}") from None
+
+    def destination(self, signal: Signal) -> str:
+        return f"{self._path} (OTLP JSON lines)"
+
+    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+        line = json_encode.encode(signal, payload.data) + b"\n"
+        try:
+            await asyncio.to_thread(self._append, line)
+        except OSError as error:
+            return Outcome(Verdict.RETRY, error.strerror or "cannot write")
+        return Outcome(Verdict.ACCEPTED, bytes_sent=len(line))
+
+    def _open(self) -> int:
+        make_private_folder(self._path.parent)
+        return open_private(self._path, os.O_RDWR | os.O_APPEND)
+
+    def _append(self, line: bytes) -> None:
+        # Opened and locked for each line, since other workers write and rotate the same file.
+        while True:
+            with open(self._open(), "wb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                status = os.fstat(file.fileno())
+                if not stat.S_ISREG(status.st_mode):  # Such as /dev/stdout.
+                    file.write(line)
+                    return
+                if not os.path.samestat(status, self._path.stat()):
+                    continue
+                if status.st_size and status.st_size + len(line) > self._rotation.max_megabytes << 20:
+                    self._rotate()
+                    continue
+                if not status.st_size:
+                    sync_folder(self._path.parent)
+                elif os.pread(file.fileno(), 1, status.st_size - 1) != b"\n":
+                    line = b"\n" + line  # A crash cut the last line short.
+                append_synced(file.fileno(), line)
+                return
+
+    def _rotate(self) -> None:
+        path = self._path
+        path.rename(path.with_stem(f"{path.stem}-{datetime.now(UTC):%Y-%m-%dT%H-%M-%S.%f}"))
+        if self._rotation.max_backups > 0:
+            pattern = f"{glob.escape(path.stem)}-????-??-??T??-??-??.??????{glob.escape(path.suffix)}"
+            for backup in sorted(path.parent.glob(pattern))[: -self._rotation.max_backups]:
+                backup.unlink(missing_ok=True)

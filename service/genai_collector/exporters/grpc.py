@@ -1,0 +1,108 @@
+"""OTLP over gRPC."""
+
+import re
+from typing import Any
+
+import grpc
+
+from ..access import Tokens, client_context, read_secret
+from ..config.addresses import grpc_address
+from ..config.exporters import GrpcExporterSettings
+from ..otlp import status
+from ..otlp.batch import Payload
+from ..otlp.signals import SIGNALS, Signal
+from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
+from .proxy import proxy_for
+
+_Code = grpc.StatusCode
+_VERDICTS = {
+    _Code.INVALID_ARGUMENT: Verdict.BAD_DATA,
+    _Code.INTERNAL: Verdict.ERROR,
+    _Code.UNKNOWN: Verdict.ERROR,
+    _Code.CANCELLED: Verdict.RETRY,
+    _Code.DEADLINE_EXCEEDED: Verdict.RETRY,
+    _Code.ABORTED: Verdict.RETRY,
+    _Code.OUT_OF_RANGE: Verdict.RETRY,
+    _Code.UNAVAILABLE: Verdict.RETRY,
+    _Code.DATA_LOSS: Verdict.RETRY,
+}
+# RESOURCE_EXHAUSTED also stands for a used-up quota, which is not the data's fault.
+_ABOUT_SIZE = re.compile(r"larg|size|too big|length", re.IGNORECASE)
+_CONNECTION_PROBLEM = re.compile(r"connection refused|handshake failed|errors resolving", re.IGNORECASE)
+
+
+class GrpcExporter(Exporter):
+    def __init__(self, settings: GrpcExporterSettings, tokens: Tokens | None) -> None:
+        self.max_bytes = settings.max_request_size
+        self._settings = settings
+        self._tokens = tokens
+        self._address = grpc_address(settings.endpoint)
+        self._metadata = tuple(
+            (name.lower(), value.encode() if name.lower().endswith("-bin") else value.strip())
+            for name, value in settings.headers.items()
+        )
+        self._channel = self._open_channel()
+        self._calls: dict[Signal, Any] = {
+            signal: self._channel.unary_unary(f"/{signal.grpc_service}/Export") for signal in SIGNALS.values()
+        }
+
+    def _open_channel(self) -> grpc.aio.Channel:
+        settings, tls = self._settings, self._settings.tls
+        proxy = proxy_for(self._address, settings.uses_tls)
+        options: list[tuple[str, Any]] = [
+            ("grpc.primary_user_agent", USER_AGENT),
+            ("grpc.lb_policy_name", settings.balancer_name),
+            ("grpc.http_proxy", proxy) if proxy else ("grpc.enable_http_proxy", 0),
+            # The default grows to two minutes, during which calls fail although the server is back.
+            ("grpc.initial_reconnect_backoff_ms", 200),
+            ("grpc.max_reconnect_backoff_ms", 2000),
+            ("grpc.dns_min_time_between_resolutions_ms", 5000),
+        ]
+        if keepalive := settings.keepalive:
+            options += [
+                ("grpc.keepalive_time_ms", int(keepalive.time * 1000)),
+                ("grpc.keepalive_timeout_ms", int(keepalive.timeout * 1000)),
+                ("grpc.keepalive_permit_without_calls", int(keepalive.permit_without_stream)),
+            ]
+        target = f"dns:///{self._address}"
+        compression = grpc.Compression.Gzip if settings.compression == "gzip" else None
+        if not settings.uses_tls:
+            return grpc.aio.insecure_channel(target, options, compression)
+        client_context(tls)  # grpcio reports unusable files only as failed calls.
+        if tls.server_name_override:
+            options.append(("grpc.ssl_target_name_override", tls.server_name_override))
+        files = [read_secret(path) if path else None for path in (tls.ca_file, tls.key_file, tls.cert_file)]
+        return grpc.aio.secure_channel(target, grpc.ssl_channel_credentials(*files), options, compression)
+
+    def destination(self, signal: Signal) -> str:
+        return f"{self._address} (gRPC, {'TLS' if self._settings.uses_tls else 'no TLS'})"
+
+    def address_labels(self, signal: Signal) -> tuple[str, str, str]:
+        return self._address.host, str(self._address.port), ""
+
+    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+        metadata = self._metadata
+        if self._tokens:
+            metadata += ((self._tokens.header, self._tokens.current()[0]),)
+        try:
+            response = await self._calls[signal](
+                payload.data, timeout=self._settings.timeout, metadata=metadata
+            )
+        except grpc.aio.AioRpcError as error:
+            return _classify(error)
+        rejected = rejected_items(signal, response) if response else 0
+        return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(payload.data))
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+
+def _classify(error: Any) -> Outcome:
+    code, details = error.code(), error.details() or ""
+    delay = status.requested_delay(dict(tuple(error.trailing_metadata() or ())))
+    verdict = _VERDICTS.get(code, Verdict.BLOCKED)
+    if code == _Code.RESOURCE_EXHAUSTED:
+        about_size = Verdict.TOO_LARGE if _ABOUT_SIZE.search(details) else Verdict.ERROR
+        verdict = about_size if delay is None else Verdict.RETRY
+    problem = _CONNECTION_PROBLEM.search(details)
+    return Outcome(verdict, f"gRPC {code.name}{f', {problem[0].lower()}' if problem else ''}", delay or 0)

@@ -1,0 +1,120 @@
+"""OTLP over HTTP, as protobuf or JSON."""
+
+import os
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from ..access import Tokens, client_context
+from ..config.addresses import http_address
+from ..config.exporters import HttpExporterSettings
+from ..otlp import json_decode, json_encode
+from ..otlp.batch import Payload
+from ..otlp.compression import compress
+from ..otlp.signals import SIGNALS, Signal
+from ..otlp.wire import BadData
+from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
+from .proxy import proxy_for
+
+_MAX_RESPONSE = 64 << 10
+_VERDICTS = {
+    400: Verdict.BAD_DATA,
+    413: Verdict.TOO_LARGE,
+    422: Verdict.BAD_DATA,
+    500: Verdict.ERROR,
+    **dict.fromkeys((429, 502, 503, 504), Verdict.RETRY),
+}
+
+
+class HttpExporter(Exporter):
+    def __init__(self, settings: HttpExporterSettings, tokens: Tokens | None) -> None:
+        self.max_bytes = settings.max_request_size
+        self._settings = settings
+        self._tokens = tokens
+        self._urls = {signal: URL(url) for name, signal in SIGNALS.items() if (url := settings.url(name))}
+        self._proxies = {
+            signal: settings.proxy_url or proxy_for(http_address(str(url)), url.scheme == "https")
+            for signal, url in self._urls.items()
+        }
+        self._headers = {
+            "user-agent": USER_AGENT,
+            **{name.lower(): value.strip() for name, value in settings.headers.items()},
+            "content-type": "application/json" if settings.encoding == "json" else "application/x-protobuf",
+        }
+        if settings.compression != "none":
+            self._headers["content-encoding"] = settings.compression
+        uses_tls = any(url.scheme == "https" for url in self._urls.values())
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=client_context(settings.tls) if uses_tls else True),
+            timeout=aiohttp.ClientTimeout(total=settings.timeout),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+
+    def destination(self, signal: Signal) -> str:
+        return str(self._urls[signal].with_user(None).with_query(None))
+
+    def address_labels(self, signal: Signal) -> tuple[str, str, str]:
+        url = self._urls[signal]
+        return url.host or "", str(url.port), url.path
+
+    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+        settings, headers = self._settings, self._headers
+        body = json_encode.encode(signal, payload.data) if settings.encoding == "json" else payload.data
+        body = compress(settings.compression, body)
+        if self._tokens:
+            headers = {**headers, self._tokens.header: self._tokens.current()[0]}
+        try:
+            async with self._session.post(
+                self._urls[signal],
+                data=body,
+                headers=headers,
+                allow_redirects=False,
+                proxy=self._proxies[signal],
+                server_hostname=settings.tls.server_name_override,
+            ) as response:
+                answer = b""
+                while len(answer) < _MAX_RESPONSE and not response.content.at_eof():
+                    answer += await response.content.read(_MAX_RESPONSE)
+        except (aiohttp.ClientError, OSError) as error:
+            return Outcome(Verdict.RETRY, _cause(error))
+        if 200 <= response.status < 300:
+            rejected = _rejected(signal, answer, response.content_type) if answer else 0
+            return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(body))
+        verdict = _VERDICTS.get(response.status, Verdict.BLOCKED)
+        return Outcome(verdict, f"HTTP {response.status}", _delay(response.headers.get("Retry-After", "")))
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+def _rejected(signal: Signal, answer: bytes, content_type: str) -> int:
+    if content_type == "application/json":
+        try:
+            answer = json_decode.decode_message(signal.response.DESCRIPTOR, answer)
+        except BadData:
+            return 0
+    return rejected_items(signal, answer)
+
+
+def _delay(retry_after: str) -> float:
+    with suppress(ValueError, OverflowError):
+        if retry_after.strip().isdecimal():
+            return float(int(retry_after))
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return 0
+
+
+def _cause(error: Any) -> str:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return f"TLS: {getattr(error.certificate_error, 'verify_message', 'certificate refused')}"
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "the TLS handshake failed"
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return "the host name does not resolve"
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    return os.strerror(error.errno) if getattr(error, "errno", None) else type(error).__name__

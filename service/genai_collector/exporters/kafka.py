@@ -1,0 +1,96 @@
+"""OTLP requests as Kafka records, as the Go Collector writes them."""
+
+import asyncio
+import threading
+from typing import Any
+
+from .. import kafka_client
+from ..config.kafka import KafkaExporterSettings
+from ..otlp import json_encode, split
+from ..otlp import views_pb2 as views
+from ..otlp.batch import Payload
+from ..otlp.signals import TRACES, Signal
+from .base import Exporter, Outcome, Verdict
+
+# The key, and the headers of a record and its batch.
+_RECORD_OVERHEAD = 512
+_VERDICTS = {
+    "MSG_SIZE_TOO_LARGE": Verdict.TOO_LARGE,
+    "RECORD_LIST_TOO_LARGE": Verdict.TOO_LARGE,
+    "TOPIC_AUTHORIZATION_FAILED": Verdict.BLOCKED,
+    "UNKNOWN_TOPIC_OR_PART": Verdict.BLOCKED,
+    "_UNKNOWN_TOPIC": Verdict.BLOCKED,
+}
+
+
+class KafkaExporter(Exporter):
+    def __init__(self, name: str, settings: KafkaExporterSettings) -> None:
+        self._kafka = kafka_client.library()
+        self._settings = settings
+        limit = min(max(settings.producer.max_message_bytes, 2 * _RECORD_OVERHEAD), 10**9)
+        self.max_bytes = limit - _RECORD_OVERHEAD
+        self._producer = self._kafka.Producer(
+            kafka_client.connection_settings(name, settings)
+            | {
+                "acks": "all",
+                "linger.ms": 1,
+                "compression.type": settings.producer.compression,
+                "compression.level": 1,
+                "message.max.bytes": limit,
+                "message.timeout.ms": max(10, int(settings.timeout * 1000)),
+                # The hash that the Go Collector uses, so that both put a trace on the same partition.
+                "partitioner": "fnv1a_random",
+            }
+        )
+        self._closing = False
+        self._poller = threading.Thread(target=self._poll, daemon=True)
+        self._poller.start()
+
+    def destination(self, signal: Signal) -> str:
+        return f"Kafka topic {self._settings.topic(signal.name)} at {', '.join(self._settings.brokers)}"
+
+    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+        records = self._records(signal, payload.data)
+        loop = asyncio.get_running_loop()
+        finished = asyncio.Event()
+        errors: list[Any] = []
+
+        def on_delivery(error: Any, _: object = None) -> None:
+            errors.append(error)
+            if len(errors) == len(records):
+                loop.call_soon_threadsafe(finished.set)
+
+        topic = self._settings.topic(signal.name)
+        try:
+            for key, value in records.items():
+                self._producer.produce(topic, value, key, on_delivery=on_delivery)
+            await finished.wait()
+            error = next(filter(None, errors), None)
+        except self._kafka.KafkaException as refusal:
+            error = refusal.args[0]
+        except BufferError:
+            return Outcome(Verdict.RETRY, "the Kafka client's buffer is full")
+        if error:
+            return Outcome(_VERDICTS.get(error.name(), Verdict.RETRY), f"Kafka {error.name().lstrip('_')}")
+        return Outcome(Verdict.ACCEPTED, bytes_sent=sum(map(len, records.values())))
+
+    async def close(self) -> None:
+        self._closing = True
+        await asyncio.to_thread(self._poller.join)
+        self._producer.purge()  # What is unconfirmed is still in the queue on disk.
+        self._producer.poll(0)
+
+    def _records(self, signal: Signal, data: bytes) -> dict[str | None, bytes]:
+        records: dict[str | None, bytes] = {None: data}
+        if signal is TRACES and self._settings.partition_traces_by_id:
+            records = split.partition(
+                views.Request.FromString(data),
+                lambda spans, _: [views.Span.FromString(span).trace_id.hex() or None for span in spans],
+            )
+        if getattr(self._settings, signal.name).encoding == "otlp_json":
+            return {key: json_encode.encode(signal, value) for key, value in records.items()}
+        return records
+
+    def _poll(self) -> None:
+        while not self._closing:
+            self._producer.poll(0.1)

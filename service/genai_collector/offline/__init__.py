@@ -1,0 +1,1 @@
+"""The processors over files, with no service."""

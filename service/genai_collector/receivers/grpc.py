@@ -1,0 +1,116 @@
+"""OTLP over gRPC, with the standard health service."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+
+from ..access import Tokens, read_secret, server_context
+from ..config.addresses import Address
+from ..config.receivers import GrpcListener
+from ..errors import UserError
+from ..otlp import status
+from ..otlp.wire import BadData
+from .base import Receiver
+from .budget import Lease
+from .intake import UPLOAD_TIMEOUT, Body, Intake, Unauthenticated
+
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
+# A message's size is unknown until it has arrived, so each read holds this much of the budget.
+_EXPECTED_SIZE = 4 << 20
+
+
+class GrpcReceiver(Receiver):
+    def __init__(
+        self, settings: GrpcListener, address: Address, intakes: list[Intake], tokens: Tokens | None
+    ) -> None:
+        self._settings = settings
+        self._address = address
+        self._intakes = intakes
+        self._tokens = tokens
+        self._limit = min(settings.max_recv_msg_size_mib << 20, (1 << 31) - 1)
+        self._health = health.aio.HealthServicer()
+        self._server: grpc.aio.Server | None = None
+
+    async def start(self, shared: bool) -> None:
+        server = self._server = grpc.aio.server(
+            options=[*self._options(), ("grpc.so_reuseport", int(shared))]
+        )
+        for intake in self._intakes:
+            # On the wire this equals a unary method, but the message is read only when we ask for it.
+            handler: Any = grpc.stream_unary_rpc_method_handler(partial(self._export, intake))
+            service = grpc.method_handlers_generic_handler(intake.signal.grpc_service, {"Export": handler})
+            server.add_generic_rpc_handlers([service])
+            await self._health.set(intake.signal.grpc_service, health_pb2.HealthCheckResponse.SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        try:
+            if tls := self._settings.tls:
+                server_context(tls)  # grpcio does not say what is wrong with a file.
+                client_ca = read_secret(tls.client_ca_file) if tls.client_ca_file else None
+                pair = (read_secret(tls.key_file), read_secret(tls.cert_file))
+                server.add_secure_port(
+                    str(self._address), grpc.ssl_server_credentials([pair], client_ca, bool(client_ca))
+                )
+            else:
+                server.add_insecure_port(str(self._address))
+        except RuntimeError:
+            raise UserError(
+                f"cannot listen on {self._address} for OTLP/gRPC: the port is already in use"
+            ) from None
+        await server.start()
+
+    async def announce_shutdown(self) -> None:
+        await self._health.enter_graceful_shutdown()
+
+    async def stop(self) -> None:
+        if self._server:
+            await self._server.stop(2)
+
+    def _options(self) -> list[tuple[str, int]]:
+        keepalive = self._settings.keepalive.server_parameters
+        durations = {
+            "grpc.max_connection_age_ms": keepalive.max_connection_age,
+            "grpc.max_connection_age_grace_ms": keepalive.max_connection_age_grace,
+            "grpc.max_connection_idle_ms": keepalive.max_connection_idle,
+            "grpc.keepalive_time_ms": keepalive.time,
+            "grpc.keepalive_timeout_ms": keepalive.timeout,
+        }
+        return [
+            ("grpc.max_receive_message_length", self._limit),
+            ("grpc.http2.max_ping_strikes", 0),
+            # Probing widens the windows, and the library would then buffer messages that we have no room for.
+            ("grpc.http2.bdp_probe", 0),
+            *(
+                (name, min(int(seconds * 1000), (1 << 31) - 1))
+                for name, seconds in durations.items()
+                if seconds
+            ),
+        ]
+
+    async def _export(self, intake: Intake, _: object, context: Any) -> bytes:
+        try:
+            if self._tokens:
+                presented = dict(context.invocation_metadata()).get(self._tokens.header, "")
+                if not self._tokens.admits(presented):
+                    raise Unauthenticated
+            with intake.budget.lease() as lease:
+                await intake.accept(Body([await _read(context, lease)], self._limit), lease)
+        except Exception as error:
+            failure = intake.failure(error)
+        else:
+            return b""
+        await context.abort(_CODES[failure.code], failure.message, status.trailers(*failure))
+        raise AssertionError("abort returned")
+
+
+async def _read(context: Any, lease: Lease) -> bytes:
+    async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
+        lease.begin_upload(deadline)
+        await lease.resize(_EXPECTED_SIZE)
+        message = await context.read()
+        lease.end_upload()
+    if not isinstance(message, bytes):
+        raise BadData("the call has no readable message")
+    return message

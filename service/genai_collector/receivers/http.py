@@ -1,0 +1,129 @@
+"""OTLP over HTTP, as protobuf or JSON."""
+
+import asyncio
+
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
+from google.protobuf import json_format
+from google.rpc import code_pb2
+
+from ..access import Tokens, server_context
+from ..config.addresses import Address
+from ..config.receivers import HttpListener
+from ..listening import SILENT_LOG, bind
+from ..otlp import status
+from ..otlp.compression import TooLarge
+from ..otlp.wire import BadData
+from .base import Receiver
+from .budget import Lease
+from .cors import cors_headers
+from .intake import UPLOAD_TIMEOUT, Body, Failure, Intake, Unauthenticated
+
+_PROTOBUF, _JSON = "application/x-protobuf", "application/json"
+_HTTP_STATUS = {
+    code_pb2.INVALID_ARGUMENT: 400,
+    code_pb2.UNAUTHENTICATED: 401,
+    code_pb2.NOT_FOUND: 404,
+    code_pb2.RESOURCE_EXHAUSTED: 413,
+    code_pb2.UNAVAILABLE: 503,
+}
+_ERROR_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    405: {"Allow": "POST"},
+    503: {"Retry-After": str(status.RETRY_SECONDS)},
+}
+
+
+class HttpReceiver(Receiver):
+    def __init__(
+        self, settings: HttpListener, address: Address, intakes: list[Intake], tokens: Tokens | None
+    ) -> None:
+        self._settings = settings
+        self._address = address
+        self._tokens = tokens
+        self._intakes = {
+            "/" + getattr(settings, f"{intake.signal.name}_url_path").lstrip("/"): intake
+            for intake in intakes
+        }
+        handler = self._handle_cross_origin if settings.cors.allowed_origins else self._handle
+        server = web.Server(handler, auto_decompress=False, access_log=None, logger=SILENT_LOG)
+        self._runner = web.ServerRunner(server, shutdown_timeout=2)
+
+    async def start(self, shared: bool) -> None:
+        context = server_context(self._settings.tls) if self._settings.tls else None
+        await self._runner.setup()
+        for listener in bind(self._address, "OTLP/HTTP", shared):
+            await web.SockSite(self._runner, listener, ssl_context=context, backlog=1024).start()
+
+    async def stop(self) -> None:
+        await self._runner.cleanup()
+
+    async def _handle_cross_origin(self, request: web.BaseRequest) -> web.Response:
+        is_preflight = request.method == "OPTIONS"
+        headers = cors_headers(self._settings.cors, request.headers, is_preflight)
+        response = web.Response(status=204) if is_preflight and headers else await self._handle(request)
+        response.headers.update(headers)
+        return response
+
+    async def _handle(self, request: web.BaseRequest) -> web.Response:
+        headers = request.headers
+        content_type = headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        is_json = content_type == _JSON
+        intake = self._intakes.get(request.path)
+        if intake is None:
+            message = f"no pipeline takes this path; use {', '.join(self._intakes)}"
+            return _error(Failure(code_pb2.NOT_FOUND, message), is_json)
+        if request.method != "POST":
+            return _error(Failure(code_pb2.UNIMPLEMENTED, "only POST is allowed"), is_json, 405)
+        if not is_json and content_type != _PROTOBUF:
+            return _error(
+                Failure(code_pb2.INVALID_ARGUMENT, f"Content-Type must be {_PROTOBUF} or {_JSON}"), False, 415
+            )
+        try:
+            if self._tokens and not self._tokens.admits(headers.get(self._tokens.header, "")):
+                raise Unauthenticated
+            encoding = headers.get("Content-Encoding", "").strip().lower().removeprefix("identity")
+            with intake.budget.lease() as lease:
+                body = Body(
+                    await self._read(request, lease), self._settings.max_request_body_size, encoding, is_json
+                )
+                await intake.accept(body, lease)
+        except Exception as error:
+            return _error(intake.failure(error), is_json)
+        return web.Response(body=b"{}" if is_json else b"", headers={"Content-Type": content_type})
+
+    async def _read(self, request: web.BaseRequest, lease: Lease) -> list[bytes]:
+        content, limit = request.content, self._settings.max_request_body_size
+        if (request.content_length or 0) > limit:
+            raise TooLarge(limit)
+        if content.is_eof() and content.total_bytes <= limit:
+            return [content.read_nowait()]
+        if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
+            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        chunks, size = [], 0
+        async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
+            lease.begin_upload(deadline)
+            try:
+                # Room is taken as bytes arrive, so a declared length holds none.
+                while chunk := (await content.readchunk())[0] or await content.readany():
+                    size += len(chunk)
+                    if size > limit:
+                        raise TooLarge(limit)
+                    await lease.resize(size)
+                    chunks.append(chunk)
+            except (web.RequestPayloadError, HttpProcessingError):
+                raise BadData("the body's HTTP framing is invalid") from None
+            lease.end_upload()
+        return chunks
+
+
+def _error(failure: Failure, is_json: bool, http_status: int | None = None) -> web.Response:
+    http_status = http_status or _HTTP_STATUS[failure.code]
+    message = status.build(*failure)
+    return web.Response(
+        status=http_status,
+        body=json_format.MessageToJson(message, indent=None).encode()
+        if is_json
+        else message.SerializeToString(),
+        headers={"Content-Type": _JSON if is_json else _PROTOBUF, **_ERROR_HEADERS.get(http_status, {})},
+    )

@@ -1,0 +1,181 @@
+"""What every receiver does with a request: decode it, hand it on, count it, and name a failure."""
+
+import asyncio
+import logging
+import time
+from typing import NamedTuple
+
+from google.rpc import code_pb2
+
+from ..delivery.queue import Refused
+from ..metrics import Counter, Histogram
+from ..otlp import compression, json_decode
+from ..otlp.batch import Payload
+from ..otlp.compression import TooLarge
+from ..otlp.signals import SIGNALS, Signal
+from ..otlp.validate import LARGE_REQUEST, validate
+from ..otlp.wire import BadData
+from ..pipeline import Route
+from .budget import Budget, Lease
+
+log = logging.getLogger(__name__)
+
+_ORIGIN = ("receiver", "transport")
+_LABELS = (*_ORIGIN, "data_type")
+
+
+def _item_counters(outcome: str, meaning: str) -> dict[Signal, Counter]:
+    return {
+        signal: Counter(f"otelcol_receiver_{outcome}_{signal.unit}_total", meaning, *_ORIGIN)
+        for signal in SIGNALS.values()
+    }
+
+
+ACCEPTED = _item_counters("accepted", "Items that were acknowledged.")
+REFUSED = _item_counters("refused", "Items that the sender was asked to send again.")
+FAILED = _item_counters("failed", "Items refused because of an internal error.")
+ACCEPTED_BYTES = Counter(
+    "genai_collector_receiver_accepted_bytes_total", "Bytes of acknowledged requests.", *_LABELS
+)
+REFUSED_BYTES = Counter(
+    "genai_collector_receiver_refused_bytes_total", "Bytes read of other requests.", *_LABELS
+)
+REQUESTS = Counter(
+    "genai_collector_receiver_requests_total", "Requests, by their answer.", *_LABELS, "status"
+)
+REPAIRED = Counter(
+    "genai_collector_receiver_repaired_requests_total",
+    "Requests taken despite invalid text or a very deep value.",
+    *_LABELS,
+    "fault",
+)
+DURATION = Histogram(
+    "genai_collector_receiver_request_duration_seconds",
+    "Time from a request's last byte to its success.",
+    *_LABELS,
+)
+
+# How long a sender may take over one request.
+UPLOAD_TIMEOUT = 120
+
+
+class Failure(NamedTuple):
+    # A `google.rpc.Code`.
+    code: int
+    message: str
+
+
+class Unauthenticated(Exception):
+    pass
+
+
+class Body(NamedTuple):
+    # In a list, so that the bytes are freed as soon as they are decoded.
+    chunks: list[bytes]
+    limit: int
+    encoding: str = ""
+    is_json: bool = False
+
+
+class Intake:
+    """One signal, on one transport of one receiver."""
+
+    def __init__(self, receiver: str, transport: str, signal: Signal, route: Route, budget: Budget) -> None:
+        self.signal = signal
+        self.budget = budget
+        self.receiver = receiver
+        self._route = route
+        self._labels = labels = (receiver, transport, signal.name)
+        self._accepted = ACCEPTED[signal].labels(receiver, transport)
+        self._refused = REFUSED[signal].labels(receiver, transport)
+        self._failed = FAILED[signal].labels(receiver, transport)
+        self._accepted_bytes = ACCEPTED_BYTES.labels(*labels)
+        self._refused_bytes = REFUSED_BYTES.labels(*labels)
+        self._successes = REQUESTS.labels(*labels, "ok")
+        self._duration = DURATION.labels(*labels)
+
+    async def accept(self, body: Body, lease: Lease) -> None:
+        """Return when the request may be acknowledged. Pass whatever is raised to `failure`."""
+        started, size = time.perf_counter(), sum(map(len, body.chunks))
+        await self.forward(await self.decode(body, lease), size)
+        self._duration.observe(time.perf_counter() - started)
+
+    async def decode(self, body: Body, lease: Lease) -> list[Payload]:
+        size = sum(map(len, body.chunks))
+        faults: set[str] = set()
+        try:
+            payloads = await self._decode(body, lease, faults)
+        except Exception:
+            self._refused_bytes.value += size
+            raise
+        for fault in faults:
+            REPAIRED.labels(*self._labels, fault).value += 1
+        return payloads
+
+    async def forward(self, payloads: list[Payload], size: int) -> None:
+        items = sum(payload.items for payload in payloads)
+        try:
+            if payloads:
+                await self._route.consume(payloads)
+        except Exception as error:
+            (self._refused if isinstance(error, Refused) else self._failed).value += items
+            self._refused_bytes.value += size
+            raise
+        self._accepted.value += items
+        self._accepted_bytes.value += size
+        self._successes.value += 1
+
+    def failure(self, error: Exception) -> Failure:
+        """Count and log a request that did not succeed, and say what to answer."""
+        match error:
+            case BadData():
+                failure = Failure(code_pb2.INVALID_ARGUMENT, str(error))
+            case TooLarge():
+                failure = Failure(code_pb2.RESOURCE_EXHAUSTED, str(error))
+            case Unauthenticated():
+                failure = Failure(code_pb2.UNAUTHENTICATED, "a valid token is required")
+            case Refused():
+                failure = Failure(code_pb2.UNAVAILABLE, f"{error}; try again")
+            case TimeoutError() | ConnectionError():
+                failure = Failure(code_pb2.UNAVAILABLE, "the request did not arrive in time; try again")
+            case _:
+                log.error("%s: cannot handle a request", self.receiver, exc_info=error)
+                failure = Failure(code_pb2.UNAVAILABLE, "an internal error; try again")
+        status = code_pb2.Code.Name(failure.code).lower()
+        REQUESTS.labels(*self._labels, status).value += 1
+        log.warning("%s: %s", f"{self.receiver} ({self._labels[1]}) answered {status}", failure.message)
+        return failure
+
+    async def _decode(self, body: Body, lease: Lease, faults: set[str]) -> list[Payload]:
+        data = b"".join(body.chunks)
+        body.chunks.clear()
+        if body.encoding:
+            data = await self._inflate(data, body, lease)
+        await lease.resize(len(data))
+        if len(data) <= LARGE_REQUEST:
+            return self._parse([data], body.is_json, faults)
+        holder = [data]
+        del data
+        async with self.budget.large_turn:
+            return await asyncio.to_thread(self._parse, holder, body.is_json, faults)
+
+    async def _inflate(self, data: bytes, body: Body, lease: Lease) -> bytes:
+        if len(data) <= LARGE_REQUEST // 4:
+            try:
+                inflated = compression.decompress(body.encoding, data, min(body.limit, LARGE_REQUEST))
+            except TooLarge:
+                if body.limit <= LARGE_REQUEST:
+                    raise
+            else:
+                if lease.fits(len(inflated)):
+                    return inflated
+                del inflated
+        # The size is unknown until it is inflated, so only one request at a time holds bytes that are not counted.
+        async with self.budget.inflating_turn():
+            inflated = await asyncio.to_thread(compression.decompress, body.encoding, data, body.limit)
+            await lease.resize(len(inflated))
+            return inflated
+
+    def _parse(self, holder: list[bytes], is_json: bool, faults: set[str]) -> list[Payload]:
+        data = json_decode.decode(self.signal, holder.pop() or b"{}", faults) if is_json else holder.pop()
+        return validate(self.signal, data, faults)

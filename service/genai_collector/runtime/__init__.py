@@ -1,0 +1,1 @@
+"""Running the service: the data folder, wiring, workers and shutdown."""

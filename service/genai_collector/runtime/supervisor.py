@@ -1,0 +1,198 @@
+"""Runs several workers behind the same ports, replaces one that dies, and speaks for them on the admin port.
+
+The kernel spreads connections over the workers. They share the queue's files, and nothing else.
+"""
+
+import asyncio
+import logging
+import pickle
+import signal
+import socket
+import sys
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import aiohttp
+import msgspec
+
+from .. import metrics
+from ..admin.tap import Filter
+from ..config.model import Config
+from ..errors import UserError
+from ..processors.chain import import_processors
+from .startup import Listeners
+from .stop import Stop
+
+log = logging.getLogger(__name__)
+
+RESTARTS = metrics.Counter("genai_collector_worker_restarts_total", "Workers that died and were replaced.")
+_RESTART_PAUSE = 0.2
+_SNAPSHOT_TIMEOUT = aiohttp.ClientTimeout(total=3)
+
+
+class Orders(NamedTuple):
+    config: Config
+    listeners: Listeners
+    token: str
+    speaks: bool
+    # The descriptor of the worker's end of a socket pair.
+    control: int
+
+
+class Report(msgspec.Struct):
+    """A worker's one message: the port of its own admin server, or why it could not start."""
+
+    port: int = 0
+    error: str = ""
+
+    def line(self) -> bytes:
+        return msgspec.json.encode(self) + b"\n"
+
+
+@dataclass
+class _Slot:
+    process: asyncio.subprocess.Process | None = None
+    url: str = ""
+    last_snapshot: metrics.Snapshot = field(default_factory=dict)
+
+
+class Supervisor:
+    def __init__(self, config: Config, listeners: Listeners, token: str) -> None:
+        self._config = config
+        self._listeners = listeners
+        self._token = token
+        self._slots = [_Slot() for _ in range(config.service.workers)]
+        self._started = self._stopping = False
+        # What dead workers had counted, so that the sums never fall.
+        self._retired: metrics.Snapshot = {RESTARTS.name: {(): [0]}}
+        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout())
+        import_processors(config)  # For the definitions of their metrics.
+
+    @property
+    def is_ready(self) -> bool:
+        return self._started and not self._stopping and any(slot.url for slot in self._slots)
+
+    async def run(self, stop: Stop, on_ready: Callable[[], None]) -> None:
+        async with self._session, asyncio.TaskGroup() as tasks:
+            keepers = [tasks.create_task(self._keep(slot, stop)) for slot in self._slots]
+            while not all(slot.url for slot in self._slots) and not stop.requested.is_set():
+                await asyncio.sleep(0.01)
+            self._started = True
+            log.info("%d workers", len(self._slots))
+            on_ready()
+            await stop.requested.wait()
+            self._stopping = True
+            await self._pass_on(stop, keepers)
+
+    async def _pass_on(self, stop: Stop, keepers: list[asyncio.Task[None]]) -> None:
+        """Give each worker the signals that this process gets, until all have ended."""
+        told: dict[int, int] = {}
+        while not all(keeper.done() for keeper in keepers):
+            urgency = 1 + stop.hurried.is_set() + stop.forced
+            for slot in self._slots:
+                if slot.process and told.get(slot.process.pid, 0) < urgency:
+                    told[slot.process.pid] = urgency
+                    with suppress(ProcessLookupError):
+                        slot.process.send_signal(signal.SIGTERM if urgency == 1 else signal.SIGINT)
+            await asyncio.sleep(0.02)
+
+    async def _keep(self, slot: _Slot, stop: Stop) -> None:
+        while True:
+            status, error = await self._run_worker(slot)
+            if stop.requested.is_set():
+                return
+            if not self._started:
+                raise UserError(error or f"a worker ended with status {status} while starting")
+            log.error("a worker ended (%s) and is being replaced", error or f"status {status}")
+            counted = {
+                name: series
+                for name, series in slot.last_snapshot.items()
+                if metrics.REGISTRY[name].kind != "gauge"
+            }
+            metrics.add(self._retired, counted | {RESTARTS.name: {(): [1]}})
+            slot.last_snapshot = {}
+            await asyncio.sleep(_RESTART_PAUSE * (10 if error else 1))
+
+    async def _run_worker(self, slot: _Slot) -> tuple[int, str]:
+        ours, theirs = socket.socketpair()
+        speaks = slot is self._slots[0] and not self._started
+        orders = Orders(self._config, self._listeners, self._token, speaks, theirs.fileno())
+        reader, writer = await asyncio.open_connection(sock=ours)
+        with closing(writer):
+            with theirs:
+                # In a session of its own, so that Ctrl-C reaches it once, through us.
+                process = slot.process = await asyncio.create_subprocess_exec(
+                    *(sys.executable, "-P", "-m", f"{__package__}.worker"),
+                    stdin=asyncio.subprocess.PIPE,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            assert process.stdin
+            process.stdin.write(pickle.dumps(orders))
+            report = msgspec.json.decode(await reader.readline() or b"{}", type=Report)
+            slot.url = f"http://127.0.0.1:{report.port}" if report.port else ""
+            status = await process.wait()
+        slot.process, slot.url = None, ""
+        return status, report.error
+
+    async def snapshot(self) -> metrics.Snapshot:
+        await asyncio.gather(*(self._refresh(slot) for slot in self._slots if slot.url))
+        total: metrics.Snapshot = {}
+        for part in (self._retired, *(slot.last_snapshot for slot in self._slots)):
+            metrics.add(total, part)
+        return total
+
+    async def _refresh(self, slot: _Slot) -> None:
+        url = slot.url
+        with suppress(aiohttp.ClientError, TimeoutError):
+            async with self._session.get(f"{url}/snapshot", timeout=_SNAPSHOT_TIMEOUT) as response:
+                snapshot = msgspec.msgpack.decode(await response.read(), type=metrics.Snapshot)
+            if slot.url == url:
+                slot.last_snapshot = snapshot
+
+    async def follow(self, wanted: Filter) -> AsyncGenerator[bytes]:
+        # When this is full the workers' sockets fill too, and they count what is missed.
+        chunks: asyncio.Queue[bytes] = asyncio.Queue(4)
+        attached = [asyncio.Event() for _ in self._slots]
+        relays = [
+            asyncio.create_task(self._relay(slot, wanted, chunks, event))
+            for slot, event in zip(self._slots, attached, strict=True)
+        ]
+        try:
+            for event in attached:
+                await event.wait()
+            yield b""
+            while True:
+                yield await chunks.get()
+        finally:
+            for relay in relays:
+                relay.cancel()
+
+    async def _relay(
+        self, slot: _Slot, wanted: Filter, chunks: asyncio.Queue[bytes], attached: asyncio.Event
+    ) -> None:
+        headers = {"Authorization": f"Bearer {self._token}"}
+        while True:
+            with suppress(aiohttp.ClientError):
+                async with self._session.get(
+                    f"{slot.url}/tail", params=wanted._asdict(), headers=headers
+                ) as response:
+                    response.raise_for_status()
+                    attached.set()
+                    async for lines in _whole_lines(response.content.iter_any()):
+                        await chunks.put(lines)
+            attached.set()
+            await asyncio.sleep(_RESTART_PAUSE)
+
+
+async def _whole_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    """Regroup a stream so that each piece ends a line."""
+    partial: list[bytes] = []
+    async for chunk in chunks:
+        head, line_end, tail = chunk.rpartition(b"\n")
+        if line_end:
+            yield b"".join([*partial, head, line_end])
+            partial = []
+        partial.append(tail)

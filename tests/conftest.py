@@ -1,0 +1,49 @@
+import os
+
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
+import pytest
+
+from tests.support.backend import Backend
+from tests.support.collector import Collector
+
+
+@pytest.fixture
+def start_backend():
+    started = []
+
+    def start(**settings):
+        started.append(Backend(**settings).start())
+        return started[-1]
+
+    yield start
+    for backend in started:
+        backend.stop()
+
+
+@pytest.fixture
+def backend(start_backend):
+    return start_backend()
+
+
+@pytest.fixture
+def start_collector(tmp_path):
+    started = []
+
+    def start(*arguments, **settings):
+        started.append(Collector(tmp_path / f"collector-{len(started)}", arguments, **settings))
+        return started[-1].start()
+
+    yield start
+    for collector in started:
+        collector.kill()
+        print(collector.log)
+
+
+@pytest.fixture(params=["http", "grpc"])
+def export(request, backend):
+    """The options that export to `backend`, once for each transport."""
+    if request.param == "grpc":
+        return ("--export", backend.grpc_url, "--protocol", "grpc")
+    return ("--export", backend.http_url)
