@@ -1,5 +1,10 @@
 """Settings of the `normalize` processor."""
 
+from typing import get_args
+
+import msgspec
+
+from ..genai.dialects import DialectName
 from ..genai.rules import NullScope
 from ..genai.spelling import SpellingName
 from .base import Settings
@@ -8,3 +13,16 @@ from .base import Settings
 class NormalizeSettings(Settings, frozen=True):
     spelling: SpellingName = "canonical"
     strip_nulls: NullScope = "envelope"
+    dialects: list[DialectName] = msgspec.field(default_factory=lambda: list(get_args(DialectName)))
+    exclude_dialects: list[DialectName] = msgspec.field(default_factory=list)
+    remove_originals: bool = False
+    rename_spans: bool = False
+    # An attribute of the user's own -> the attribute that takes its value.
+    mappings: dict[str, str] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for key, target in self.mappings.items():
+            if not key or not target:
+                raise ValueError("a mapping needs two attribute names")
+            if target in self.mappings:
+                raise ValueError(f"{target!r} is both the target of a mapping and the source of one")

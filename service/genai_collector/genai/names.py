@@ -29,7 +29,11 @@ INPUT_TOKENS: Final = "gen_ai.usage.input_tokens"
 OUTPUT_TOKENS: Final = "gen_ai.usage.output_tokens"
 CACHE_READ_TOKENS: Final = "gen_ai.usage.cache_read.input_tokens"
 CACHE_CREATION_TOKENS: Final = "gen_ai.usage.cache_creation.input_tokens"
+# What newer conventions call CACHE_CREATION_TOKENS.
+CACHE_WRITE_TOKENS: Final = "gen_ai.usage.cache_write.input_tokens"
 REASONING_TOKENS: Final = "gen_ai.usage.reasoning.output_tokens"
+# The emitter's own input count, kept where the cached tokens had to be added to it.
+UNCACHED_INPUT_TOKENS: Final = "genai_collector.uncached_input_tokens"
 
 COST_USD: Final = "gen_ai.cost.usd"
 PROVIDER_COST_USD: Final = "introspection.llm.cost_usd"

@@ -5,9 +5,10 @@ change appends its rule's name to `fired`, so an empty list means that the value
 """
 
 import re
+from collections.abc import Container
 from typing import Any, Literal
 
-from . import jsontext, names
+from . import blocks, flat, jsontext, names, tools
 from .jsontext import Unreadable
 from .spelling import SPELLINGS, URL_TYPES, SpellingName
 
@@ -15,6 +16,9 @@ NullScope = Literal["envelope", "all"]
 
 NULLS = "nulls"
 MENDED = "shape_mended"
+FLAT_MESSAGE = "flat_message"
+VENDOR_BLOCK = "vendor_block"
+VENDOR_TOOL = "vendor_tool"
 
 PAYLOADS = frozenset(
     {
@@ -27,6 +31,9 @@ PAYLOADS = frozenset(
         "server_tool_call_response",
     }
 )
+# These hold JSON Schemas, where `"default": null` means something.
+_MESSAGE_PAYLOADS = PAYLOADS.union(tools.OFFER_FIELDS)
+_TOOL_PAYLOADS = PAYLOADS.union(tools.SCHEMA_FIELDS, ("output_schema", "outputSchema"))
 PART_TYPES = frozenset(
     {"text", "thinking", "reasoning", "tool_call", "tool_call_response", "uri", "binary", "blob", "file"}
     | {"compaction", "server_tool_call", "server_tool_call_response", *URL_TYPES.values()}
@@ -59,9 +66,12 @@ class Rules:
         if type(entry) is not dict:
             return [entry]
         if entry.get("parts", ()) is None:
-            entry = {**entry, "parts": []}
+            entry = flat.convert(entry) or {**entry, "parts": []}
             fired.append(NULLS)
-        message = self._without_nulls(entry, fired, handled="parts")
+        elif converted := flat.convert(entry):
+            entry = converted
+            fired.append(FLAT_MESSAGE)
+        message = self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, handled="parts")
         if type(message.get("parts")) is list:
             message["parts"] = [new for part in message["parts"] for new in self._part(part, fired)]
         return [message]
@@ -71,7 +81,12 @@ class Rules:
 
     def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
         entry = _decoded(entry, fired)
-        return [self._without_nulls(entry, fired) if type(entry) is dict else entry]
+        if type(entry) is not dict:
+            return [] if entry is None else [entry]
+        if (converted := tools.convert(entry)) is not None:
+            fired.append(VENDOR_TOOL)
+            return [new for tool in converted for new in self._tool(tool, fired)]
+        return [self._without_nulls(entry, fired, _TOOL_PAYLOADS)]
 
     def _part(self, entry: Any, fired: list[str]) -> list[Any]:
         if entry is None:
@@ -82,13 +97,16 @@ class Rules:
             return [{"type": "text", "content": entry}]
         if type(entry) is not dict:
             return [entry]
+        if converted := blocks.convert(entry):
+            fired.append(VENDOR_BLOCK)
+            return [new for part in converted for new in self._part(part, fired)]
         kind = entry.get("type")
         if type(kind) is not str:
-            return [self._without_nulls(entry, fired, opaque=True)]
+            return [self._without_nulls(entry, fired, payloads=entry)]
         if kind == "tool_call_response" and "result" in entry and "response" not in entry:
             entry = {"response" if key == "result" else key: value for key, value in entry.items()}
             fired.append(MENDED)
-        part = self._without_nulls(entry, fired, opaque=kind not in PART_TYPES)
+        part = self._without_nulls(entry, fired, PAYLOADS if kind in PART_TYPES else entry)
         if kind == self.spelling.foreign_thinking:
             part["type"] = self.spelling.thinking
             fired.append(self.spelling.thinking_rule)
@@ -97,7 +115,7 @@ class Rules:
         return [part]
 
     def _without_nulls(
-        self, entry: dict[str, Any], fired: list[str], opaque: bool = False, handled: str | None = None
+        self, entry: dict[str, Any], fired: list[str], payloads: Container[str], handled: str | None = None
     ) -> dict[str, Any]:
         kept = {}
         for key, value in entry.items():
@@ -109,7 +127,7 @@ class Rules:
             elif (
                 type(value) in (dict, list)
                 and key != handled
-                and (self.strips_payloads or not (opaque or key in PAYLOADS))
+                and (self.strips_payloads or key not in payloads)
             ):
                 value = without_null_members(value, fired)
             kept[key] = value

@@ -1,18 +1,26 @@
-"""Brings GenAI messages on spans, span events and log records to one shape."""
+"""Brings GenAI messages and attributes on spans, span events and log records to one shape."""
 
 import collections
+from typing import Any
 
 from ..config.normalize import NormalizeSettings
-from ..genai import names
+from ..genai import names, span_names
+from ..genai.coercion import coerce
+from ..genai.dialects import originals, translator
+from ..genai.dialects.semconv import EVENT_NAMES
+from ..genai.dialects.translator import OFFERED_TOOLS, Step, Translator
 from ..genai.jsontext import Unreadable
 from ..genai.rewriter import Rewriter
+from ..genai.rules import FLAT_MESSAGE
 from ..metrics import Counter
 from ..otlp import values
-from ..otlp.batch import Batch
+from ..otlp.batch import Batch, Group
 from ..otlp.item import Item
 from ..otlp.signals import TRACES
 from ..otlp.wire import delimited
 from .base import Context
+from .normalize_plan import Plan, Plans
+from .normalize_source import ItemSource, event_name, remove
 
 REWRITES = Counter("genai_collector_rewrites_total", "Changes made, by rule.", "processor", "rule")
 UNREADABLE = Counter(
@@ -21,40 +29,148 @@ UNREADABLE = Counter(
     "processor",
     "reason",
 )
+CONVERSIONS = Counter(
+    "genai_collector_dialect_conversions_total",
+    "Spans and log records that a dialect changed.",
+    "processor",
+    "dialect",
+)
+FAILURES = Counter(
+    "genai_collector_dialect_failures_total",
+    "Attributes that a dialect could not read, by reason; `error` counts whole spans left unconverted.",
+    "processor",
+    "dialect",
+    "reason",
+)
 
-_MARKERS = (b"gen_ai.",)
-_MESSAGE_ATTRIBUTES = frozenset(names.MESSAGE_ATTRIBUTES)
+COERCED = "type_coerced"
+RENAMED = "span_renamed"
+
+# Every span that there is something to do for holds one of these. Each costs a search of the request.
+_STANDARD_MARKER = b"gen_ai."
+_DIALECT_MARKERS = (b"ai.", b"llm.", b".span.kind")
 
 
 class Normalize:
     def __init__(self, settings: NormalizeSettings, context: Context) -> None:
         self._name = context.name
+        self._settings = settings
         self._rewriter = Rewriter(settings.spelling, settings.strip_nulls)
+        enabled = set(settings.dialects).difference(settings.exclude_dialects)
+        self._translator = Translator(enabled, settings.mappings, self._rewriter, settings.remove_originals)
+        self._plans = Plans(self._translator)
+        markers = _DIALECT_MARKERS if enabled else (_STANDARD_MARKER,)
+        own = [key.encode() for key in settings.mappings]
+        self._markers = (*markers, *(key for key in own if not any(marker in key for marker in markers)))
 
     def process(self, batch: Batch) -> None:
-        fired: list[str] = []
-        for _, items in batch.containing(_MARKERS):
+        rules: list[str] = []
+        is_traces = batch.signal is TRACES
+        renames = is_traces and self._settings.rename_spans
+        for group, items in batch.containing(self._markers):
             for item in items:
-                self._rewrite(item, item.fired)
-                if batch.signal is TRACES and item.message.events:
+                fired: list[str] = []
+                plan = self._plans[item.keys]
+                if plan.mappings:
+                    plan = self._map(item, group, plan)
+                self._apply_rules(item, plan, fired)
+                steps = plan.dialects
+                if not is_traces:
+                    if str(event_name(item)) in EVENT_NAMES:
+                        steps += plan.events
+                elif item.message.events:
                     for event in item.events:
-                        self._rewrite(event, item.fired)
-                fired += item.fired
-        for rule, count in collections.Counter(fired).items():
+                        self._apply_rules(event, self._plans[event.keys], fired)
+                    if not EVENT_NAMES.isdisjoint([event.message.name for event in item.events]):
+                        steps += plan.events
+                if FLAT_MESSAGE in fired and names.TOOL_DEFINITIONS not in plan.keys:
+                    steps += self._offered_tools(item, plan)
+                if steps:
+                    self._translate(item, group, plan, steps)
+                    if self._settings.mappings:  # A mapping may start from what a dialect wrote.
+                        self._map(item, group, self._plans[item.keys])
+                if renames:
+                    _rename(item, fired)
+                item.fired += fired
+                rules += fired
+        for rule, count in collections.Counter(rules).items():
             REWRITES.labels(self._name, rule).value += count
 
-    def _rewrite(self, item: Item, fired: list[str]) -> None:
-        for index, key in enumerate(item.keys):
-            if key not in _MESSAGE_ATTRIBUTES:
-                continue
-            attribute = item.attributes[index]
+    def _apply_rules(self, item: Item, plan: Plan, fired: list[str]) -> None:
+        attributes = item.attributes
+        if item.changed:
+            item.flush()
+        for index, key in plan.messages:
+            attribute = attributes[index]
             try:
-                text = None if item.is_unwritten(key) else values.text_of(attribute.value)
+                text = values.text_of(attribute.value)
                 if text is None:
-                    value = item.json(key)
-                    if (rewritten := self._rewriter.value(key, value, fired)) is not value:
-                        item.set_json(key, rewritten)
+                    self._rewrite_structured(item, attribute, fired)
                 elif (rewritten := self._rewriter.text(key, text, fired)) is not text:
                     item.replace(attribute, delimited(values.STRING, rewritten))
             except Unreadable as error:
                 UNREADABLE.labels(self._name, error.reason).value += 1
+        for index, tag in plan.typed:
+            if attributes[index].value[:1] != tag:
+                _coerce(item, attributes[index], fired)
+
+    def _rewrite_structured(self, item: Item, attribute: Any, fired: list[str]) -> None:
+        try:
+            value = values.decode(attribute.value)
+            if (rewritten := self._rewriter.value(attribute.key, value, fired)) is not value:
+                item.replace(attribute, values.encode(rewritten))
+        except RecursionError:
+            raise Unreadable("too_deep") from None
+
+    @staticmethod
+    def _offered_tools(item: Item, plan: Plan) -> tuple[Step, ...]:
+        encoded = [item.attributes[index].value for index, _ in plan.messages]
+        return (OFFERED_TOOLS,) if any(b"tools" in each or b"functions" in each for each in encoded) else ()
+
+    def _map(self, item: Item, group: Group, plan: Plan) -> Plan:
+        """Apply the user's mappings, and return the plan for the keys that result."""
+        if plan.mappings:
+            item.flush()
+            self._translate(item, group, plan, plan.mappings)
+        return self._plans[item.keys]
+
+    def _translate(self, item: Item, group: Group, plan: Plan, steps: tuple[Step, ...]) -> None:
+        source = ItemSource(item, group)
+        reading = self._translator.reading(source, plan.keys)
+        try:
+            translator.run(steps, reading)
+            changes = source.changes(reading.found)
+            carried = originals.carried_over(reading) if reading.offers else {}
+        except Exception:  # Whatever a converter trips over, the span goes on.
+            FAILURES.labels(self._name, reading.dialect, "error").value += 1
+            return
+        for dialect, reason in reading.unreadable:
+            FAILURES.labels(self._name, dialect, reason).value += 1
+        for key, encoded in changes.items():
+            item.set_encoded(key, encoded)
+        if carried:
+            remove(item, list(carried))
+        for dialect in dict.fromkeys([*(reading.finders if changes else ()), *carried.values()]):
+            item.fired.append(dialect)
+            CONVERSIONS.labels(self._name, dialect).value += 1
+
+
+def _coerce(item: Item, attribute: Any, fired: list[str]) -> None:
+    try:
+        value = coerce(attribute.key, values.decode(attribute.value))
+    except RecursionError:
+        return
+    if value is not None:
+        item.replace(attribute, values.encode(value))
+        fired.append(COERCED)
+
+
+def _rename(span: Item, fired: list[str]) -> None:
+    operation = values.text_of(span.encoded(names.OPERATION_NAME))
+    if operation and (naming := span_names.BY_OPERATION.get(operation.decode())):
+        key, build = naming
+        subject = values.text_of(span.encoded(key))
+        if subject and (name := build(subject.decode())) != span.message.name:
+            span.message.name = name
+            span.changed = True
+            fired.append(RENAMED)

@@ -1,0 +1,128 @@
+"""Logfire: `request_data`, `response_data` and `events` in its first format, and the raw usage block."""
+
+import mimetypes
+import re
+from typing import Any
+
+from .. import media, names
+from ..fields import Fields, dig, objects
+from ..spelling import modality_of
+from . import dumps, events
+from .messages import as_one_answer, parsed_or_text, with_parts
+from .reading import Dialect, Reading
+
+_RAW_USAGE = "gen_ai.usage.raw"
+_LONE_URL = re.compile(r"(https?://[^\s?#]+)\S*+")
+# The built-in table alone, so that the result does not depend on the machine.
+_MIME_TYPES = mimetypes.types_map | {".webp": "image/webp"}
+
+
+def _read(reading: Reading) -> None:
+    if _RAW_USAGE in reading.keys:
+        reading.offer_usage(reading.json(_RAW_USAGE))
+    if "request_data" in reading.keys and reading.lacks(names.INPUT_MESSAGES):
+        request = reading.json("request_data")
+        if dig(request, "model") and reading.get(names.OPERATION_NAME) != "embeddings":
+            dumps.offer_request(reading, request)
+    if "response_data" in reading.keys and reading.lacks(names.OUTPUT_MESSAGES):
+        _read_response(reading, reading.json("response_data"))
+    if "events" in reading.keys:
+        offer_event_list(reading, "events")
+
+
+def _read_response(reading: Reading, dump: Any) -> None:
+    if type(dump) is not dict:
+        return
+    text = dump.get("combined_chunk_content", dump.get("text"))
+    if text and type(text) is str:
+        dump["message"] = {"role": "assistant", "content": text}
+    if reading.get(names.PROVIDER_NAME) == "anthropic" or dig(dump, "usage", "input_tokens") is not None:
+        for call in objects(dig(dump, "message", "tool_calls")):
+            _unwrap_input(call.get("function"))
+    response = dumps.read_response(dump)
+    reading.offer_output(_with_finish_reason(reading, response.messages))
+    reading.offer_usage(response.usage)
+
+
+def _unwrap_input(function: Any) -> None:
+    """For Anthropic, Logfire writes `{"input": ...}` around the arguments."""
+    arguments = parsed_or_text(dig(function, "arguments"))
+    if type(arguments) is dict and arguments.keys() == {"input"}:
+        function["arguments"] = arguments["input"]
+
+
+def _with_finish_reason(reading: Reading, answers: list[Fields]) -> list[Fields]:
+    reasons = reading.get(names.FINISH_REASONS)
+    if answers and reasons and type(reasons) is list:
+        answers[0].setdefault("finish_reason", reasons[0])
+    return answers
+
+
+def offer_event_list(reading: Reading, key: str) -> None:
+    """Read a JSON list of per-message events. Pydantic AI's first format has one too."""
+    if not (reading.wants(names.INPUT_MESSAGES) or reading.wants(names.OUTPUT_MESSAGES)):
+        return
+    listed = reading.json(key)
+    entries = [entry for entry in objects(listed) if str(entry.get("event.name")).startswith("gen_ai.")]
+    if not entries:
+        return
+    origins = (key,) if len(entries) == len(listed) else ()
+    answers = [_message(entry) for entry in entries if entry["event.name"] == events.CHOICE]
+    history = [entry for entry in entries if entry["event.name"] != events.CHOICE]
+    if not answers and reading.keys.any_of(names.RESPONSE_ID, names.OUTPUT_TOKENS, "final_result"):
+        # For the Responses API, the answer is the assistant's events at the end.
+        end = len(history)
+        while end and history[end - 1].get("role") == "assistant":
+            end -= 1
+        answers = _with_finish_reason(reading, as_one_answer([_message(entry) for entry in history[end:]]))
+        del history[end:]
+    reading.offer(names.INPUT_MESSAGES, _history(history) or None, *origins)
+    if answers:
+        reading.offer_output(answers, *origins)
+
+
+def _message(event: Fields) -> Fields:
+    name = event["event.name"]
+    if name not in events.ROLE_OF:
+        return with_parts(event.get("data", event), "user")
+    body = {
+        key: value for key, value in event.items() if key != "event.name" and not key.startswith("gen_ai.")
+    }
+    return events.message(name, body)
+
+
+def _history(entries: list[Fields]) -> list[Fields]:
+    """Each block of a message is an event, and a media block is only its URL."""
+    messages: list[Fields] = []
+    for entry in entries:
+        part = _media(entry.get("content")) if entry.get("role") == "user" else None
+        if part is None:
+            messages.append(with_parts(_message(entry), "user"))
+        elif messages and messages[-1]["role"] == "user":
+            messages[-1]["parts"].append(part)
+        else:
+            messages.append({"role": "user", "parts": [part]})
+    return messages
+
+
+def _media(content: Any) -> Fields | None:
+    if type(content) is not str:
+        return None
+    if content.startswith("data:"):
+        part = media.from_url(content, None)
+        return part if part["type"] == "blob" else None
+    url = _LONE_URL.fullmatch(content)
+    mime_type = _MIME_TYPES.get("." + url[1].rpartition(".")[2].lower()) if url else None
+    if modality_of(mime_type) or mime_type == "application/pdf":
+        return media.from_url(content, modality_of(mime_type), mime_type)
+    return None
+
+
+DIALECT = Dialect(
+    "logfire",
+    lambda keys: (
+        keys.any_of(_RAW_USAGE, "request_data", "response_data")
+        or ("events" in keys and keys.any_under("gen_ai.", "logfire."))
+    ),
+    read=_read,
+)

@@ -1,0 +1,140 @@
+"""OpenLLMetry: `gen_ai.prompt.N.*` and `gen_ai.completion.N.*` in older releases, and its own span kinds."""
+
+from typing import Any
+
+from .. import blocks, names
+from ..fields import Fields, objects, take, with_rest
+from .keys import Keys
+from .messages import blocks_or_text, parsed_or_text, with_parts, with_role
+from .reading import Dialect, Reading
+
+_REQUEST_TYPE = "llm.request.type"
+_SPAN_KIND = "traceloop.span.kind"
+_OPERATIONS = {"chat": "chat", "completion": "text_completion", "embedding": "embeddings"}
+_ALIASES = {
+    "llm.usage.reasoning_tokens": names.REASONING_TOKENS,
+    "llm.response.finish_reason": names.FINISH_REASONS,
+    "llm.response.stop_reason": names.FINISH_REASONS,
+}
+_ON_TOOL_SPAN = {
+    "traceloop.entity.input": names.TOOL_CALL_ARGUMENTS,
+    "traceloop.entity.output": names.TOOL_CALL_RESULT,
+}
+
+
+def _read(reading: Reading) -> None:
+    _read_entity(reading)
+    prompt, completion = reading.keys.indexed("gen_ai.prompt"), reading.keys.indexed("gen_ai.completion")
+    operation = _OPERATIONS.get(str(reading.get(_REQUEST_TYPE)))
+    # The Anthropic instrumentation calls every request a completion.
+    if operation == "text_completion" and (
+        reading.source.name.endswith(".chat") or any("role" in entry for entry in prompt.entries)
+    ):
+        operation = "chat"
+    reading.offer(names.OPERATION_NAME, operation)
+    if prompt.entries and operation != "embeddings" and reading.wants(names.INPUT_MESSAGES):
+        reading.offer(names.INPUT_MESSAGES, _messages(reading.fill(prompt.entries), "user"), *prompt.keys)
+    if completion.entries and (reading.wants(names.OUTPUT_MESSAGES) or reading.lacks(names.FINISH_REASONS)):
+        reading.offer_output(_messages(reading.fill(completion.entries), "assistant"), *completion.keys)
+    offer_indexed_tools(reading, "llm.request.functions")
+    if b"summary_text" in (reading.source.text(names.OUTPUT_MESSAGES) or b""):
+        _unpack_summaries(reading)
+
+
+def _read_entity(reading: Reading) -> None:
+    kind = reading.get(_SPAN_KIND)
+    if kind == "agent":
+        reading.offer(names.OPERATION_NAME, "invoke_agent")
+        reading.offer(names.AGENT_NAME, reading.get("traceloop.entity.name"))
+    elif kind == "tool":
+        reading.offer(names.OPERATION_NAME, "execute_tool")
+        reading.offer(names.TOOL_NAME, reading.get("traceloop.entity.name"))
+        for key, target in _ON_TOOL_SPAN.items():
+            reading.offer(target, reading.get(key), key)
+
+
+def offer_indexed_tools(reading: Reading, prefix: str) -> None:
+    indexed = reading.keys.indexed(prefix)
+    if not indexed.entries or not reading.wants(names.TOOL_DEFINITIONS):
+        return
+    tools, origins = [], []
+    for layout, tool in zip(indexed.entries, reading.fill(indexed.entries), strict=True):
+        if "name" not in tool:
+            continue
+        schema_key = next((key for key in ("parameters", "input_schema", "arguments") if key in tool), "")
+        if type(schema := parsed_or_text(tool.pop(schema_key, None))) is dict:
+            tool["parameters"] = schema
+        tools.append(tool)
+        origins += [
+            key
+            for name, key in layout.items()
+            if type(key) is str and (name != schema_key or "parameters" in tool)
+        ]
+    reading.offer(names.TOOL_DEFINITIONS, tools, *origins)
+
+
+def _messages(entries: list[Fields], default_role: str) -> list[Fields]:
+    messages: list[Fields] = []
+    awaits_answer = False
+    for entry in entries:
+        if "content" not in entry:  # A text completion has its prompt under `user`.
+            entry["content"] = take(entry, str, "user")
+        if function_call := take_function_call(entry):
+            entry["function_call"] = function_call
+        # LiteLLM numbers these by call, not by choice.
+        is_further_call = bool(function_call) and "role" not in entry and entry["content"] is None
+        is_thinking = entry.get("role") == "thinking"
+        if is_thinking:
+            entry |= {
+                "role": "assistant",
+                "content": [{"type": "thinking", "content": entry["content"] or ""}],
+            }
+        elif with_role(entry, default_role)["role"] != "tool":
+            entry["content"] = blocks_or_text(entry["content"])
+        message = with_parts(entry, default_role)
+        if messages and (is_further_call or (awaits_answer and message["role"] == "assistant")):
+            messages[-1]["parts"] += message.pop("parts")
+            with_rest(messages[-1], message)
+        else:
+            messages.append(message)
+        awaits_answer = is_thinking
+    return messages
+
+
+def take_function_call(entry: Fields) -> Fields:
+    keys = [key for key in ("function_call.name", "function_call.arguments") if key in entry]
+    return {key.removeprefix("function_call."): entry.pop(key) for key in keys}
+
+
+def _unpack_summaries(reading: Reading) -> None:
+    """Newer releases write the reasoning of the Responses API as the JSON of its list of summaries."""
+    messages, changed = reading.value(names.OUTPUT_MESSAGES), False
+    for message in objects(messages):
+        parts: list[Any] = []
+        for part in message["parts"] if type(message.get("parts")) is list else ():
+            unpacked = _summaries(part) if type(part) is dict else None
+            changed |= unpacked is not None
+            parts += unpacked or [part]
+        if parts:
+            message["parts"] = parts
+    if changed:
+        reading.revise(names.OUTPUT_MESSAGES, messages)
+
+
+def _summaries(part: Fields) -> list[Fields] | None:
+    if part.get("type") not in ("thinking", "reasoning"):
+        return None
+    summary = parsed_or_text(part.get("content"))
+    if [entry.get("type") for entry in objects(summary)][:1] != ["summary_text"]:
+        return None
+    return blocks.convert({**part, "content": None, "summary": summary})
+
+
+def _matches(keys: Keys) -> bool:
+    return keys.any_of(_REQUEST_TYPE, _SPAN_KIND, "gen_ai.is_streaming") or any(
+        keys.indexed(prefix).entries
+        for prefix in ("gen_ai.prompt", "gen_ai.completion", "llm.request.functions")
+    )
+
+
+DIALECT = Dialect("openllmetry", _matches, _ALIASES, _read)

@@ -1,0 +1,69 @@
+"""Decides which original attributes `remove_originals` may delete."""
+
+from collections import Counter
+from typing import Any
+
+from .. import jsontext, names
+from ..coercion import TYPE_OF
+from ..jsontext import Unreadable
+from .reading import Origin, Reading
+
+_NEVER_REMOVED = frozenset({*names.MESSAGE_ATTRIBUTES, *TYPE_OF})
+
+
+def carried_over(reading: Reading) -> dict[Origin, str]:
+    """The originals whose whole content stands in the target attributes, each with its dialect."""
+    carried: dict[Origin, str] = {}
+    needed: set[Origin] = set()
+    for dialect, target, value, origins in reading.offers:
+        if value is not None and _holds(target, reading.value(target), value):
+            carried |= dict.fromkeys(origins, dialect)
+        else:
+            needed.update(origins)
+    return {
+        origin: dialect
+        for origin, dialect in carried.items()
+        if origin not in needed
+        # Only the last value of a repeated key was read.
+        and not (type(origin) is str and (origin in _NEVER_REMOVED or reading.keys.counts[origin] > 1))
+    }
+
+
+def _holds(target: str, whole: Any, offered: Any) -> bool:
+    if whole is offered or whole == offered:
+        return True
+    if target not in names.MESSAGE_ATTRIBUTES or type(whole) is not list:
+        return False
+    return _facts(offered) <= _facts(whole)
+
+
+def _facts(entries: list[Any]) -> Counter[tuple[Any, ...]]:
+    """Each field of each part or tool, however the parts are grouped into messages."""
+    facts: Counter[tuple[Any, ...]] = Counter()
+    for entry in entries:
+        if type(entry) is not dict or type(entry.get("parts")) is not list:
+            facts.update(_fields(entry, None))
+            continue
+        for key, value in entry.items():
+            if key not in ("role", "parts"):
+                facts[key, jsontext.dumps(value)] = 1
+        for part in entry["parts"]:
+            facts.update(_fields(part, entry.get("role")))
+    return facts
+
+
+def _fields(part: Any, role: Any) -> list[tuple[Any, ...]]:
+    if type(part) is not dict:
+        return [(jsontext.dumps(part),)]
+    # Vendors differ on whether a tool's result comes from the tool or from the user.
+    owner = jsontext.dumps([part.get("type"), None if part.get("type") == "tool_call_response" else role])
+    return [(owner, key, _spelled(key, value)) for key, value in part.items()]
+
+
+def _spelled(key: str, value: Any) -> bytes:
+    if key == "arguments" and type(value) is str:
+        try:
+            value = jsontext.loads(value)
+        except Unreadable:
+            return value.encode(errors="surrogatepass")
+    return jsontext.dumps(value)

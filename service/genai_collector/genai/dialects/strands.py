@@ -1,0 +1,45 @@
+"""Strands Agents: span events that hold Bedrock blocks, or the standard keys."""
+
+from .. import names
+from . import events
+from .reading import Dialect, Reading
+
+_DETAILS = "gen_ai.client.inference.operation.details"
+_ON_TOOL_SPAN = {
+    "gen_ai.tool.message": ("content", names.TOOL_CALL_ARGUMENTS),
+    events.CHOICE: ("message", names.TOOL_CALL_RESULT),
+}
+
+
+def _read(reading: Reading) -> None:
+    operation = reading.get(names.OPERATION_NAME)
+    conversation = events.Conversation()
+    for position, event in enumerate(reading.source.events):
+        name = event.name
+        if name == _DETAILS:
+            for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
+                if key in event and reading.wants(key) and type(messages := reading.json(key, event)) is list:
+                    conversation.add(key == names.OUTPUT_MESSAGES, messages, (position, key))
+            key = names.SYSTEM_INSTRUCTIONS
+            reading.offer(key, event.get(key), (position, key))
+        elif operation == "execute_tool":
+            if name in _ON_TOOL_SPAN:
+                key, target = _ON_TOOL_SPAN[name]
+                reading.offer(target, event.get(key), (position, key))
+        elif name in events.ROLE_OF:
+            is_output = name == events.CHOICE
+            key = "message" if is_output else "content"
+            fields = events.fields_of(event)
+            # An agent's final answer is plain text, even when the model wrote JSON.
+            if not (is_output and operation == "invoke_agent") and str(fields.get(key)).startswith("[{"):
+                fields[key] = reading.json(key, event)
+            if fields.get(key) is not None:
+                conversation.add(is_output, [events.message(name, fields)], (position, key))
+            if "tool.result" in event and type(results := reading.json("tool.result", event)) is list:
+                conversation.add(True, [{"role": "tool", "parts": results}], (position, "tool.result"))
+    conversation.offer(reading)
+
+
+DIALECT = Dialect(
+    "strands", lambda keys: keys.any_of("gen_ai.event.start_time", "gen_ai.event.end_time"), read=_read
+)

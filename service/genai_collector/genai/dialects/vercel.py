@@ -1,0 +1,122 @@
+"""The Vercel AI SDK's `ai.*` attributes: versions 4 to 6, and the legacy mode of 7."""
+
+from typing import Any
+
+from .. import names, usage
+from ..fields import dig, objects
+from . import dumps, providers
+from .reading import Dialect, Reading
+
+_OPERATION_ID = "ai.operationId"
+_METADATA = "ai.response.providerMetadata"
+_ALIASES = {
+    "ai.model.id": names.REQUEST_MODEL,
+    "ai.response.model": names.RESPONSE_MODEL,
+    "ai.response.id": names.RESPONSE_ID,
+    "ai.response.finishReason": names.FINISH_REASONS,
+    "ai.prompt.messages": names.INPUT_MESSAGES,
+    "ai.prompt.tools": names.TOOL_DEFINITIONS,
+    "ai.usage.inputTokens": names.INPUT_TOKENS,
+    "ai.usage.promptTokens": names.INPUT_TOKENS,
+    "ai.usage.outputTokens": names.OUTPUT_TOKENS,
+    "ai.usage.completionTokens": names.OUTPUT_TOKENS,
+    "ai.usage.inputTokenDetails.cacheReadTokens": names.CACHE_READ_TOKENS,
+    "ai.usage.cachedInputTokens": names.CACHE_READ_TOKENS,
+    "ai.usage.inputTokenDetails.cacheWriteTokens": names.CACHE_CREATION_TOKENS,
+    "ai.usage.outputTokenDetails.reasoningTokens": names.REASONING_TOKENS,
+    "ai.usage.reasoningTokens": names.REASONING_TOKENS,
+    "ai.toolCall.name": names.TOOL_NAME,
+    "ai.toolCall.id": names.TOOL_CALL_ID,
+    "ai.toolCall.args": names.TOOL_CALL_ARGUMENTS,
+    "ai.toolCall.result": names.TOOL_CALL_RESULT,
+}
+# By the last word of the operation id. The outer span of a call is an agent, as version 7 has it.
+_OPERATIONS = {
+    **dict.fromkeys(("doGenerate", "doStream"), "chat"),
+    **dict.fromkeys(("generateText", "streamText", "generateObject", "streamObject"), "invoke_agent"),
+    "doEmbed": "embeddings",
+    "toolCall": "execute_tool",
+}
+_PROVIDERS = {
+    "google.generative-ai": "gcp.gemini",
+    "google.vertex": "gcp.vertex_ai",
+    "vertex.": "gcp.vertex_ai",
+}
+_ANSWER = (
+    ("ai.response.reasoning", "thinking"),
+    ("ai.response.text", "text"),
+    ("ai.response.object", "text"),
+)
+
+
+def _read(reading: Reading) -> None:
+    operation_id = reading.get(_OPERATION_ID) or reading.source.name
+    operation = _OPERATIONS.get(str(operation_id).rpartition(".")[2])
+    reading.offer(names.OPERATION_NAME, operation)
+    reading.offer(names.PROVIDER_NAME, _provider(reading.get("ai.model.provider")))
+    if operation == "invoke_agent":
+        reading.offer(names.AGENT_NAME, reading.get("ai.telemetry.functionId"))
+    elif operation == "embeddings":
+        reading.offer(names.INPUT_TOKENS, reading.get("ai.usage.tokens"), "ai.usage.tokens")
+    if "ai.prompt" in reading.keys and reading.wants(names.INPUT_MESSAGES):
+        _read_prompt(reading)
+    if reading.wants(names.OUTPUT_MESSAGES):
+        _read_answer(reading)
+    if b'"usage"' in (reading.source.text(_METADATA) or b""):
+        _read_raw_usage(reading, is_one_call=operation == "chat")
+
+
+def _provider(name: Any) -> str | None:
+    """`openai.responses` names a provider and one of its APIs."""
+    if not isinstance(name, str):
+        return None
+    known = next((provider for prefix, provider in _PROVIDERS.items() if name.startswith(prefix)), None)
+    return known or providers.conventional(name.partition(".")[0])
+
+
+def _read_prompt(reading: Reading) -> None:
+    prompt = reading.json("ai.prompt")
+    if type(prompt) is dict:
+        is_all_read = prompt.keys() - {"system"} in ({"prompt"}, {"messages"})
+        dumps.offer_request(reading, prompt, *(("ai.prompt",) if is_all_read else ()))
+
+
+def _read_answer(reading: Reading) -> None:
+    parts: list[Any] = []
+    origins = []
+    for key, kind in _ANSWER:
+        if type(text := reading.get(key)) is str:
+            origins.append(key)
+            if text:
+                parts.append({"type": kind, "content": text})
+    for key, kind in (("ai.response.files", "file"), ("ai.response.toolCalls", "tool-call")):
+        entries = reading.json(key) if key in reading.keys else None
+        if type(entries) is list and len(objects(entries)) == len(entries):
+            origins.append(key)
+            parts += [{"type": kind, **entry} for entry in entries]
+    if parts:
+        reason = reading.get("ai.response.finishReason")
+        message = {"role": "assistant", "parts": parts, "finish_reason": reason}
+        reading.offer(names.OUTPUT_MESSAGES, [message], *origins)
+
+
+def _read_raw_usage(reading: Reading, is_one_call: bool) -> None:
+    metadata = reading.json(_METADATA)
+    if type(block := dig(metadata, "anthropic", "usage")) is dict:
+        # An outer span has the metadata of its last step, which may be only a share of its counts.
+        of_last_step = (usage.uncached_input(block), usage.token_counts(block).get(names.INPUT_TOKENS))
+        if is_one_call or reading.value(names.INPUT_TOKENS) in of_last_step:
+            reading.offer_usage(block)
+    elif is_one_call and type(block := dig(metadata, "openrouter", "usage")) is dict:
+        upstream = dig(block, "costDetails", "upstreamInferenceCost")
+        reading.offer_usage(
+            {"cost": block.get("cost"), "cost_details": {"upstream_inference_cost": upstream}}
+        )
+
+
+DIALECT = Dialect(
+    "vercel",
+    lambda keys: keys.any_of(_OPERATION_ID, "ai.prompt", "ai.response.text", *_ALIASES),
+    _ALIASES,
+    _read,
+)
