@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
+from msgspec import field
+
 from .access import ClientTls
 from .base import Needless, PositiveBytes, PositiveSeconds, Settings
 from .exporters import ExporterSettings
@@ -40,7 +42,7 @@ class Producer(Settings, frozen=True):
 
 
 class KafkaExporterSettings(ExporterSettings, frozen=True):
-    brokers: list[str] = ["localhost:9092"]
+    brokers: list[str] = field(default_factory=lambda: ["localhost:9092"])
     client_id: str = "otel-collector"
     tls: ClientTls | None = None
     auth: KafkaAuth = KafkaAuth()
@@ -57,7 +59,7 @@ class KafkaExporterSettings(ExporterSettings, frozen=True):
 
 
 class KafkaReceiverSettings(Settings, frozen=True):
-    brokers: list[str] = ["localhost:9092"]
+    brokers: list[str] = field(default_factory=lambda: ["localhost:9092"])
     client_id: str = "otel-collector"
     tls: ClientTls | None = None
     auth: KafkaAuth = KafkaAuth()

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import UserError
 from ..otlp import json_encode
@@ -93,7 +93,8 @@ def _service(sink: str) -> Iterator[dict[str, str]]:
         command += ["--grpc", _ANY_PORT, "--http", _ANY_PORT, "--admin", _ANY_PORT, "--data-dir", data_dir]
         with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
             try:
-                addresses, line = {}, ""
+                addresses: dict[str, str] = {}
+                line = ""
                 for line in process.stderr or ():
                     addresses.update(_LISTENING.findall(line))
                     if "/tail" in addresses:
@@ -113,7 +114,8 @@ def _send(sample: Sample, addresses: dict[str, str]) -> None:
         import grpc
 
         with grpc.insecure_channel(addresses["gRPC"], [("grpc.enable_http_proxy", 0)]) as channel:
-            channel.unary_unary(f"/{TRACES.grpc_service}/Export")(request, timeout=_TIMEOUT)
+            export: Any = channel.unary_unary(f"/{TRACES.grpc_service}/Export")
+            export(request, timeout=_TIMEOUT)
     elif sample.protocol.endswith("JSON"):
         _http(
             addresses["HTTP"],

@@ -1,0 +1,61 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: help run demo test lint format test-interop test-wheel chaos fuzz peers bench proto
+
+help: ## List these targets
+	@awk -F':.*## ' '/^[a-z-]+:.*## /{printf "  %-13s %s\n", $$1, $$2}' Makefile
+
+run: .venv/.base ## Start the collector; pass options as ARGS="--export http://backend:4318"
+	@exec $(BIN)/genai-collector run $(ARGS)
+
+demo: .venv/.base ## Send sample spans through a real service
+	@$(BIN)/genai-collector demo
+
+test: .venv/.dev ## Run the tests that need only Python
+	$(BIN)/python -m pytest -q -n 3 $(ARGS)
+
+lint: .venv/.dev ## Run ruff and mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.dev ## Format the code
+	$(BIN)/ruff check --fix --quiet .
+	$(BIN)/ruff format .
+
+test-wheel: .venv/.dev ## Install a wheel and a git URL outside the checkout, and push a span through each
+	$(BIN)/python -m pytest -q tests/packaging
+
+test-interop: .venv/.dev peers ## Test with the Go Collector, Kafka, Phoenix and the Go, Java and JavaScript SDKs
+	bash tests/interop/setup.sh
+	bash tests/interop/setup_backends.sh
+	$(BIN)/python -m pytest -q tests/interop $(ARGS)
+
+chaos: .venv/.dev ## Kill, stall and starve the service, and count what is lost
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+fuzz: .venv/.dev ## Fuzz the codecs with atheris
+	$(PIP) atheris
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+peers: ## Build the Go Collector and install Rotel, into .peers/
+	bash bench/peers/build.sh
+
+bench: .venv/.dev ## Measure; choose groups with ARGS="--only peers,width"
+	$(BIN)/python -m bench $(ARGS)
+
+proto: .venv/.dev ## Regenerate the protobuf views
+	$(PIP) grpcio-tools
+	$(BIN)/python -m grpc_tools.protoc -Igenai_collector/otlp=proto --python_out=service --pyi_out=service genai_collector/otlp/views.proto
+
+.venv/.base: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.dev: .venv/.base requirements-dev.txt
+	$(PIP) --editable '.[all]' --requirement requirements-dev.txt
+	@touch $@
