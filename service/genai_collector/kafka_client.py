@@ -10,6 +10,8 @@ from .errors import ConfigError
 
 log = logging.getLogger(__name__)
 
+_Settings = KafkaExporterSettings | KafkaReceiverSettings
+
 
 def library() -> ModuleType:
     try:
@@ -19,19 +21,34 @@ def library() -> ModuleType:
     return confluent_kafka
 
 
-def connection_settings(name: str, settings: KafkaExporterSettings | KafkaReceiverSettings) -> dict[str, Any]:
+def report(name: str, error: Any) -> None:
+    # The kind is part of the subject, so that a refused login is not held back as a repeat of "all brokers down".
+    log.warning("%s", f"{name}: Kafka reports {error.name().lstrip('_')}")
+
+
+def create(kind: str, name: str, settings: _Settings, options: dict[str, Any]) -> Any:
+    """A `Producer` or a `Consumer`."""
+    kafka = library()
+    try:
+        return getattr(kafka, kind)(_connection(name, settings) | options)
+    except kafka.KafkaException as error:
+        raise ConfigError(f"the Kafka client refuses these settings: {error.args[0].str()}") from None
+
+
+def _connection(name: str, settings: _Settings) -> dict[str, Any]:
     tls, sasl = settings.tls, settings.auth.sasl
     uses_tls = tls is not None and not tls.insecure
     protocol = "ssl" if uses_tls else "plaintext"
     options: dict[str, Any] = {
         "bootstrap.servers": ",".join(settings.brokers),
         "client.id": settings.client_id,
+        "client.rack": settings.rack_id,
         "security.protocol": f"sasl_{protocol}" if sasl else protocol,
         "socket.nagle.disable": True,
         "reconnect.backoff.max.ms": 2000,
         "enable.metrics.push": False,
         "log_level": 0,
-        "error_cb": lambda error: log.warning("%s: Kafka reports %s", name, error.name().lstrip("_")),
+        "error_cb": lambda error: report(name, error),
     }
     if tls and uses_tls:
         client_context(tls)  # For its clear errors.

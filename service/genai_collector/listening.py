@@ -1,14 +1,10 @@
 """Opens listening sockets, with errors that say which one and why."""
 
 import errno
-import logging
 import socket
 
 from .config.addresses import Address
 from .errors import UserError
-
-# aiohttp logs a malformed request with its bytes, which may hold a credential.
-SILENT_LOG = logging.Logger("silent", logging.CRITICAL + 1)
 
 
 def bind(address: Address, purpose: str, shared: bool = False) -> list[socket.socket]:

@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from ..access import Tokens
 from ..config.access import BearerToken
 from ..config.model import Config
-from ..listening import SILENT_LOG
+from ..http_server import Handler, serve_http
 from ..metrics import Snapshot
 from .exposition import render
 from .readings import take_readings
@@ -41,23 +41,23 @@ class AdminServer:
         self._config = config
         self._tokens = Tokens(BearerToken(token=token))
         self._readers: set[asyncio.Task[object] | None] = set()
-        self._runners: list[web.AppRunner] = []
+        self._runners: list[web.ServerRunner] = []
 
     async def serve(self, sockets: list[socket.socket]) -> None:
-        routes = {
+        routes: dict[str, Handler] = {
             "/metrics": self._metrics,
             "/healthz": self._alive,
             "/readyz": self._ready,
             "/tail": self._tail,
         }
-        await self._serve(sockets, [web.get(path, handler) for path, handler in routes.items()])
+        await self._serve(sockets, routes)
 
     async def serve_health_check(self, sockets: list[socket.socket], path: str) -> None:
         """Readiness, where the Go Collector's `health_check` extension has it."""
-        await self._serve(sockets, [web.get("/" + path.lstrip("/"), self._ready)])
+        await self._serve(sockets, {"/" + path.lstrip("/"): self._ready})
 
     async def serve_supervisor(self, sockets: list[socket.socket]) -> None:
-        await self._serve(sockets, [web.get("/snapshot", self._snapshot), web.get("/tail", self._tail)])
+        await self._serve(sockets, {"/snapshot": self._snapshot, "/tail": self._tail})
 
     async def stop(self) -> None:
         for reader in filter(None, self._readers):
@@ -65,36 +65,35 @@ class AdminServer:
         for runner in self._runners:
             await runner.cleanup()
 
-    async def _serve(self, sockets: list[socket.socket], routes: list[web.RouteDef]) -> None:
-        application = web.Application()
-        application.add_routes(routes)
-        runner = web.AppRunner(
-            application, access_log=None, logger=SILENT_LOG, handler_cancellation=True, shutdown_timeout=1
-        )
-        self._runners.append(runner)
-        await runner.setup()
-        for listener in sockets:
-            await web.SockSite(runner, listener).start()
+    async def _serve(self, sockets: list[socket.socket], routes: dict[str, Handler]) -> None:
+        async def dispatch(request: web.BaseRequest) -> web.StreamResponse:
+            if request.path not in routes:
+                return web.Response(status=404, text=f"try {', '.join(routes)}\n")
+            if request.method not in ("GET", "HEAD"):
+                return web.Response(status=405, text="only GET is allowed\n", headers={"Allow": "GET, HEAD"})
+            return await routes[request.path](request)
 
-    async def _metrics(self, _: web.Request) -> web.StreamResponse:
+        self._runners.append(await serve_http(dispatch, sockets, cancel_on_disconnect=True))
+
+    async def _metrics(self, _: web.BaseRequest) -> web.StreamResponse:
         snapshot = await self._source.snapshot()
         text = await asyncio.to_thread(lambda: render(snapshot | take_readings(self._config)))
         return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
-    async def _snapshot(self, _: web.Request) -> web.StreamResponse:
+    async def _snapshot(self, _: web.BaseRequest) -> web.StreamResponse:
         return web.Response(body=msgspec.msgpack.encode(await self._source.snapshot()))
 
-    async def _alive(self, _: web.Request) -> web.StreamResponse:
+    async def _alive(self, _: web.BaseRequest) -> web.StreamResponse:
         return web.Response(text="ok\n")
 
-    async def _ready(self, _: web.Request) -> web.StreamResponse:
+    async def _ready(self, _: web.BaseRequest) -> web.StreamResponse:
         return (
             web.Response(text="ready\n")
             if self._source.is_ready
             else web.Response(status=503, text="not ready\n")
         )
 
-    async def _tail(self, request: web.Request) -> web.StreamResponse:
+    async def _tail(self, request: web.BaseRequest) -> web.StreamResponse:
         if not self._tokens.admits(request.headers.get("Authorization", "")):
             text = "send `Authorization: Bearer` with the token in admin.token in the data folder\n"
             return web.Response(status=401, text=text, headers={"WWW-Authenticate": "Bearer"})

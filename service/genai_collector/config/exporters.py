@@ -9,6 +9,7 @@ from .addresses import GrpcEndpoint, HttpUrl
 from .base import Count, Needless, PositiveBytes, PositiveSeconds, Settings
 
 _ALWAYS_QUEUED = Needless("data is always delivered or stored on disk before it is acknowledged")
+_GO_TUNING = Needless("it tunes the Go network stack")
 DEFAULT_QUEUE_BYTES = 1 << 30
 
 
@@ -40,6 +41,8 @@ class OtlpExporterSettings(ExporterSettings, frozen=True):
     timeout: PositiveSeconds = 30
     # Before compression, and a little under the 4 MiB that a gRPC server takes by default.
     max_request_size: PositiveBytes = 4_190_000
+    read_buffer_size: Annotated[Any, _GO_TUNING] = None
+    write_buffer_size: Annotated[Any, _GO_TUNING] = None
 
 
 class HttpExporterSettings(OtlpExporterSettings, frozen=True):
@@ -50,6 +53,15 @@ class HttpExporterSettings(OtlpExporterSettings, frozen=True):
     encoding: Literal["proto", "json"] = "proto"
     compression: Literal["gzip", "zstd", "none"] = "gzip"
     proxy_url: HttpUrl | None = None
+    compression_params: Annotated[Any, Needless("a fast level is always used")] = None
+    keepalive: Annotated[Any, _GO_TUNING] = None
+    idle_conn_timeout: Annotated[Any, _GO_TUNING] = None
+    max_idle_conns: Annotated[Any, _GO_TUNING] = None
+    max_idle_conns_per_host: Annotated[Any, _GO_TUNING] = None
+    max_conns_per_host: Annotated[Any, _GO_TUNING] = None
+    force_attempt_http2: Annotated[Any, _GO_TUNING] = None
+    http2_read_idle_timeout: Annotated[Any, _GO_TUNING] = None
+    http2_ping_timeout: Annotated[Any, _GO_TUNING] = None
 
     def url(self, signal: str) -> str | None:
         own: str | None = getattr(self, f"{signal}_endpoint")
@@ -70,6 +82,7 @@ class GrpcExporterSettings(OtlpExporterSettings, frozen=True, kw_only=True):
     compression: Literal["gzip", "none"] = "gzip"
     balancer_name: Literal["round_robin", "pick_first"] = "round_robin"
     keepalive: ClientKeepalive | None = None
+    wait_for_ready: Annotated[Any, Needless("data waits on disk until the destination is ready")] = None
 
     def __post_init__(self) -> None:
         if not all(

@@ -11,6 +11,7 @@ from .exporters import ExporterSettings
 _DEFAULT_TOPICS = {"traces": "otlp_spans", "logs": "otlp_logs", "metrics": "otlp_metrics"}
 
 _NEGOTIATED = Needless("the version is agreed with the broker")
+_TUNED = Needless("it tunes the Go Kafka client")
 _COMMITTED_AFTER = Needless("an offset is committed once its data is delivered or stored")
 
 
@@ -36,6 +37,8 @@ class Topics(Topic, frozen=True):
 class Producer(Settings, frozen=True):
     max_message_bytes: PositiveBytes = 1_000_000
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "zstd"
+    allow_auto_topic_creation: bool = True
+    compression_params: Annotated[Any, Needless("the fastest level is used")] = None
     required_acks: Annotated[Any, Needless("every in-sync replica must have a record")] = None
     flush_max_messages: Annotated[Any, Needless("records are sent at once")] = None
     linger: Annotated[Any, Needless("records are sent at once")] = None
@@ -52,7 +55,11 @@ class KafkaExporterSettings(ExporterSettings, frozen=True):
     partition_traces_by_id: bool = False
     producer: Producer = Producer()
     timeout: PositiveSeconds = 30
+    rack_id: str = ""
     protocol_version: Annotated[Any, _NEGOTIATED] = None
+    metadata: Annotated[Any, _TUNED] = None
+    conn_idle_timeout: Annotated[Any, _TUNED] = None
+    dial_timeout: Annotated[Any, _TUNED] = None
 
     def topic(self, signal: str) -> str:
         return getattr(self, signal).topic or _DEFAULT_TOPICS[signal]
@@ -70,7 +77,15 @@ class KafkaReceiverSettings(Settings, frozen=True):
     initial_offset: Literal["earliest", "latest"] = "earliest"
     session_timeout: PositiveSeconds = 10
     heartbeat_interval: PositiveSeconds = 3
+    rack_id: str = ""
     protocol_version: Annotated[Any, _NEGOTIATED] = None
+    metadata: Annotated[Any, _TUNED] = None
+    conn_idle_timeout: Annotated[Any, _TUNED] = None
+    dial_timeout: Annotated[Any, _TUNED] = None
+    min_fetch_size: Annotated[Any, _TUNED] = None
+    max_fetch_size: Annotated[Any, _TUNED] = None
+    max_fetch_wait: Annotated[Any, _TUNED] = None
+    max_partition_fetch_size: Annotated[Any, _TUNED] = None
     autocommit: Annotated[Any, _COMMITTED_AFTER] = None
     message_marking: Annotated[Any, _COMMITTED_AFTER] = None
     error_backoff: Annotated[Any, Needless("a record is retried for as long as it takes")] = None

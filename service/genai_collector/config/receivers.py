@@ -1,12 +1,14 @@
 """Settings of the OTLP receiver."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from .access import Auth, ServerTls
 from .addresses import ListenAddress
 from .base import Count, Needless, PositiveBytes, PositiveSeconds, Seconds, Settings
 
 _NO_METADATA = Needless("no component reads request metadata")
+_GO_TUNING = Needless("it tunes the Go network stack")
+_UPLOAD_TIME = Needless("a request has two minutes to arrive, and less when memory is short")
 
 
 class Cors(Settings, frozen=True):
@@ -25,6 +27,11 @@ class HttpListener(Settings, frozen=True):
     traces_url_path: str = "/v1/traces"
     logs_url_path: str = "/v1/logs"
     metrics_url_path: str = "/v1/metrics"
+    transport: Literal["tcp"] = "tcp"
+    read_timeout: Annotated[Any, _UPLOAD_TIME] = None
+    write_timeout: Annotated[Any, _GO_TUNING] = None
+    idle_timeout: Annotated[Any, _GO_TUNING] = None
+    keepalive: Annotated[Any, _GO_TUNING] = None
     include_metadata: Annotated[Any, _NO_METADATA] = None
 
 
@@ -47,6 +54,9 @@ class GrpcListener(Settings, frozen=True):
     tls: ServerTls | None = None
     auth: Auth | None = None
     keepalive: ServerKeepalive = ServerKeepalive()
+    transport: Literal["tcp"] = "tcp"
+    read_buffer_size: Annotated[Any, _GO_TUNING] = None
+    write_buffer_size: Annotated[Any, _GO_TUNING] = None
     max_concurrent_streams: Annotated[Any, Needless("the memory budget bounds what is in flight")] = None
     include_metadata: Annotated[Any, _NO_METADATA] = None
 

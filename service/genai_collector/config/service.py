@@ -20,6 +20,9 @@ class Logs(Settings, frozen=True):
     level: LogLevel = "info"
     encoding: Literal["console", "json"] = "console"
     development: Annotated[Any, Needless("logs have one form for each encoding")] = None
+    disable_caller: Annotated[Any, Needless("logs have one form for each encoding")] = None
+    disable_stacktrace: Annotated[Any, Needless("logs have one form for each encoding")] = None
+    error_output_paths: Annotated[Any, Needless("logs go to standard error")] = None
     output_paths: Annotated[Any, Needless("logs go to standard error")] = None
     sampling: Annotated[Any, Needless("repeated warnings are always rate-limited")] = None
 
@@ -30,6 +33,7 @@ class Prometheus(Settings, frozen=True):
     without_scope_info: Annotated[Any, _PLAIN_NAMES] = None
     without_type_suffix: Annotated[Any, _PLAIN_NAMES] = None
     without_units: Annotated[Any, _PLAIN_NAMES] = None
+    with_resource_constant_labels: Annotated[Any, Needless("the scraper labels our metrics")] = None
 
 
 class PullExporter(Settings, frozen=True):

@@ -14,10 +14,13 @@ from .base import Exporter, Outcome, Verdict
 
 # The key, and the headers of a record and its batch.
 _RECORD_OVERHEAD = 512
+# A broker's limit applies to a batch, so in a large one it would refuse records that fit on their own.
+_SHARED_BATCH_BYTES = 64 << 10
 _VERDICTS = {
     "MSG_SIZE_TOO_LARGE": Verdict.TOO_LARGE,
     "RECORD_LIST_TOO_LARGE": Verdict.TOO_LARGE,
     "TOPIC_AUTHORIZATION_FAILED": Verdict.BLOCKED,
+    "TOPIC_EXCEPTION": Verdict.BLOCKED,
     "UNKNOWN_TOPIC_OR_PART": Verdict.BLOCKED,
     "_UNKNOWN_TOPIC": Verdict.BLOCKED,
 }
@@ -29,18 +32,22 @@ class KafkaExporter(Exporter):
         self._settings = settings
         limit = min(max(settings.producer.max_message_bytes, 2 * _RECORD_OVERHEAD), 10**9)
         self.max_bytes = limit - _RECORD_OVERHEAD
-        self._producer = self._kafka.Producer(
-            kafka_client.connection_settings(name, settings)
-            | {
+        self._producer = kafka_client.create(
+            "Producer",
+            name,
+            settings,
+            {
                 "acks": "all",
                 "linger.ms": 1,
+                "batch.size": min(_SHARED_BATCH_BYTES, limit),
+                "allow.auto.create.topics": settings.producer.allow_auto_topic_creation,
                 "compression.type": settings.producer.compression,
                 "compression.level": 1,
                 "message.max.bytes": limit,
                 "message.timeout.ms": max(10, int(settings.timeout * 1000)),
                 # The hash that the Go Collector uses, so that both put a trace on the same partition.
                 "partitioner": "fnv1a_random",
-            }
+            },
         )
         self._closing = False
         self._poller = threading.Thread(target=self._poll, daemon=True)

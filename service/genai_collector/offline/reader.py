@@ -20,6 +20,8 @@ from ..otlp.wire import BadData, delimited, read_varint
 
 MAX_DOCUMENT = 256 << 20
 _SIGNAL_KEY = re.compile(rb'"resource(?:_s|S)(pans)"\s*:|"resource_?([lL]ogs|[mM]etrics)"\s*:')
+# Where `cat` joined files that have no final line end. It cannot occur inside a string.
+_SEAM = re.compile(rb'\}(?=\{(?:"resource|\r?\n))')
 _STARTS_REQUEST = re.compile(rb'\{\s*"resource')
 
 
@@ -97,7 +99,7 @@ def _signal_of(data: bytes) -> Signal:
         return request.ByteSize()
 
     is_span = first.startswith(b"\n\x10") and first[18:20] == b"\x12\x08"
-    return TRACES if is_span else max(SIGNALS.values(), key=explained_bytes)
+    return TRACES if is_span else max(reversed(SIGNALS.values()), key=explained_bytes)
 
 
 def _request(place: str, signal: Signal, data: bytes, is_json: bool = False) -> Iterator[Document]:
@@ -123,15 +125,8 @@ def _json(place: str, text: bytes) -> Iterator[Document]:
 def _json_texts(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each document with the number of its first line, whether it fills one line or is spread over many."""
     lines: list[bytes] = []
-    first_number = size = number = indent = 0
-    is_continued = False
-    for chunk in iter(partial(stream.readline, MAX_DOCUMENT + 1), b""):
-        number += not is_continued
-        is_continued = not chunk.endswith(b"\n")
-        chunk = chunk.removeprefix(codecs.BOM_UTF8)
-        if not (line := chunk.strip()):
-            continue
-        line_indent = chunk.index(line[:1])
+    first_number = size = indent = 0
+    for number, line_indent, line in _stripped_lines(stream):
         if lines and line_indent <= indent and _starts_document(line, lines[-1]):
             yield first_number, b"\n".join(lines)
             lines = []
@@ -145,6 +140,18 @@ def _json_texts(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
             size += len(line)
     if lines:
         yield first_number, b"\n".join(lines)
+
+
+def _stripped_lines(stream: IO[bytes]) -> Iterator[tuple[int, int, bytes]]:
+    """Each line that is not blank, with its number and indent."""
+    number = 1
+    for chunk in iter(partial(stream.readline, MAX_DOCUMENT + 1), b""):
+        start = 0
+        for end in (*(seam.end() for seam in _SEAM.finditer(chunk)), len(chunk)):
+            piece, start = chunk[start:end].removeprefix(codecs.BOM_UTF8), end
+            if line := piece.strip():
+                yield number, piece.index(line[:1]), line
+        number += chunk.endswith(b"\n")
 
 
 def _starts_document(line: bytes, previous: bytes) -> bool:

@@ -1,6 +1,6 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -72,14 +72,15 @@ class Group:
         items = map(self.open, sorted(set(range(len(encoded))).difference(closed)))
         return [item for item in items if not item.dropped]
 
-    def where(self, test: Callable[[bytes], object]) -> list[Item]:
-        """Open the items whose encoding, with the changes made so far, passes `test`."""
+    def current(self) -> list[bytes]:
+        """Each item encoded with the changes made so far. A dropped one is empty."""
         current = self.encoded.copy()
         for index, item in self.opened.items():
-            if item.flush():
+            if item.dropped:
+                current[index] = b""
+            elif item.flush():
                 current[index] = item.message.SerializeToString()
-        items = [self.open(index) for index, encoded in enumerate(current) if test(encoded)]
-        return [item for item in items if not item.dropped]
+        return current
 
     def close(self) -> bool:
         """Write the changed items back, and return whether there were any."""

@@ -79,7 +79,7 @@ def _attributes(attributes: Any) -> list[Any]:
         elif number := value.int_value:
             written.append({"key": attribute.key, "value": {"intValue": str(number)}})
         else:
-            written.append({"key": attribute.key, "value": _message(value)})
+            written.append(_message(attribute))
     return written
 
 

@@ -10,7 +10,8 @@ from google.rpc import code_pb2
 from ..access import Tokens, server_context
 from ..config.addresses import Address
 from ..config.receivers import HttpListener
-from ..listening import SILENT_LOG, bind
+from ..http_server import serve_http
+from ..listening import bind
 from ..otlp import status
 from ..otlp.compression import TooLarge
 from ..otlp.wire import BadData
@@ -45,18 +46,17 @@ class HttpReceiver(Receiver):
             "/" + getattr(settings, f"{intake.signal.name}_url_path").lstrip("/"): intake
             for intake in intakes
         }
-        handler = self._handle_cross_origin if settings.cors.allowed_origins else self._handle
-        server = web.Server(handler, auto_decompress=False, access_log=None, logger=SILENT_LOG)
-        self._runner = web.ServerRunner(server, shutdown_timeout=2)
+        self._runner: web.ServerRunner | None = None
 
     async def start(self, shared: bool) -> None:
-        context = server_context(self._settings.tls) if self._settings.tls else None
-        await self._runner.setup()
-        for listener in bind(self._address, "OTLP/HTTP", shared):
-            await web.SockSite(self._runner, listener, ssl_context=context, backlog=1024).start()
+        settings = self._settings
+        handler = self._handle_cross_origin if settings.cors.allowed_origins else self._handle
+        context = server_context(settings.tls) if settings.tls else None
+        self._runner = await serve_http(handler, bind(self._address, "OTLP/HTTP", shared), context)
 
     async def stop(self) -> None:
-        await self._runner.cleanup()
+        if self._runner:
+            await self._runner.cleanup()
 
     async def _handle_cross_origin(self, request: web.BaseRequest) -> web.Response:
         is_preflight = request.method == "OPTIONS"

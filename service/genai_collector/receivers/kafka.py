@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -10,12 +11,15 @@ from ..config.kafka import KafkaReceiverSettings
 from ..config.model import Config
 from ..config.redact import RedactSettings
 from ..delivery import store
+from ..delivery.queue import Refused
+from ..errors import UserError
 from ..files import make_private_folder
 from ..metrics import Counter
 from ..otlp.batch import Payload
 from ..otlp.status import RETRY_SECONDS
 from ..otlp.wire import BadData
 from .base import Receiver
+from .budget import Lease
 from .intake import Body, Intake
 
 log = logging.getLogger(__name__)
@@ -30,6 +34,10 @@ UNDECODABLE = Counter(
 _BATCH_BYTES = 2 << 20
 _BATCH_RECORDS = 500
 _POLL_SECONDS = 0.2
+_STOP_SECONDS = 2
+# A topic in another encoding must not fill the disk. At this much, reading waits.
+MAX_ASIDE_BYTES = 256 << 20
+_FILE_OVERHEAD = 4096
 
 
 class KafkaReceiver(Receiver):
@@ -44,14 +52,17 @@ class KafkaReceiver(Receiver):
         # Bytes that cannot be decoded cannot be redacted either.
         self._keeps_content = not any(isinstance(each, RedactSettings) for each in config.processors.values())
         self._undecodable = UNDECODABLE.labels(intake.receiver, intake.signal.name)
+        self._aside_room = 0
         self._stopping = False
         self._task: asyncio.Task[None] | None = None
 
     async def start(self, shared: bool) -> None:
         settings = self._settings
-        self._consumer = self._kafka.Consumer(
-            kafka_client.connection_settings(self._name, settings)
-            | {
+        self._consumer = kafka_client.create(
+            "Consumer",
+            self._name,
+            settings,
+            {
                 "group.id": settings.group_id,
                 "auto.offset.reset": settings.initial_offset,
                 "session.timeout.ms": int(settings.session_timeout * 1000),
@@ -63,7 +74,7 @@ class KafkaReceiver(Receiver):
                 "topic.metadata.refresh.interval.ms": 10_000,
                 "queued.max.messages.kbytes": 8192,
                 "fetch.queue.backoff.ms": 10,
-            }
+            },
         )
         topics = settings.topics(self._intake.signal.name)
         self._consumer.subscribe(topics)
@@ -75,22 +86,28 @@ class KafkaReceiver(Receiver):
 
     async def stop(self) -> None:
         self._stopping = True
-        if self._task:
-            await self._task
-            await asyncio.to_thread(self._consumer.close)
+        if not self._task:
+            return
+        await asyncio.wait([self._task], timeout=_STOP_SECONDS)
+        self._task.cancel()  # What it still holds is not committed, so it is read again.
+        # Closing commits and leaves the group, and with the broker down it would wait for a long time.
+        closing = threading.Thread(target=self._consumer.close, daemon=True)
+        closing.start()
+        await asyncio.to_thread(closing.join, _STOP_SECONDS)
 
     async def _consume(self) -> None:
         while not self._stopping:
-            if not (records := await asyncio.to_thread(self._fetch)):
-                continue
+            records = await asyncio.to_thread(self._fetch)
             try:
-                await self._handle(records)
+                while records:
+                    handled = await self._handle(records)
+                    self._finish(records[:handled])
+                    del records[:handled]
             except Exception as error:
                 self._intake.failure(error)
+                # Reading them again, instead of holding them, keeps this member answering its group.
                 await asyncio.to_thread(self._rewind, records)
                 await asyncio.sleep(RETRY_SECONDS)
-            else:
-                self._finish(records)
 
     def _fetch(self) -> list[Any]:
         records: list[Any] = []
@@ -99,37 +116,62 @@ class KafkaReceiver(Receiver):
             record = self._consumer.poll(0 if records else _POLL_SECONDS)
             if record is None:
                 break
-            if record.error():
-                log.warning("%s: Kafka reports %s", self._name, record.error().name().lstrip("_"))
+            if error := record.error():
+                if error.fatal() or error.code() == self._kafka.KafkaError._FATAL:
+                    raise UserError(f"{self._name}: the Kafka client has failed for good: {error.name()}")
+                kafka_client.report(self._name, error)
                 break
             records.append(record)
             size += len(record)
         return records
 
-    async def _handle(self, records: list[Any]) -> None:
+    async def _handle(self, records: list[Any]) -> int:
+        """Make the first few records safe, and return how many.
+
+        An undecodable record is a step of its own, so that no failure repeats a step that has succeeded.
+        """
         payloads: list[Payload] = []
-        undecodable = []
-        size = sum(map(len, records))
+        count = size = 0
         with self._intake.budget.lease() as lease:
             for record in records:
                 try:
-                    body = Body([record.value() or b""], len(record), is_json=self._is_json)
-                    payloads += await self._intake.decode(body, lease)
+                    payloads += await self._decode(record, lease)
                 except BadData as error:
-                    undecodable.append((record, str(error)))
+                    if count:
+                        break
+                    await self._set_aside(record, str(error))
+                    return 1
+                count, size = count + 1, size + len(record)
             await lease.resize(size)
             await self._intake.forward(payloads, size)
-        for record, cause in undecodable:
-            place = f"{record.topic()}, partition {record.partition()}, offset {record.offset()}"
-            await asyncio.to_thread(
-                self._set_aside, record.value() if self._keeps_content else place.encode()
-            )
-            self._undecodable.value += 1
-            log.error("%s: set aside the record at %s: %s", self._name, place, cause)
+        return count
 
-    def _set_aside(self, content: bytes) -> None:
+    async def _decode(self, record: Any, lease: Lease) -> list[Payload]:
+        if not (value := record.value()):
+            return []
+        payloads = await self._intake.decode(Body([value], len(value), is_json=self._is_json), lease)
+        # Decoders skip unknown fields, so another format can look like an empty request.
+        if not payloads:
+            raise BadData(f"it holds no {self._intake.signal.noun}")
+        return payloads
+
+    async def _set_aside(self, record: Any, cause: str) -> None:
+        place = f"{record.topic()}, partition {record.partition()}, offset {record.offset()}"
+        await asyncio.to_thread(self._store, record.value() if self._keeps_content else place.encode())
+        self._undecodable.value += 1
+        log.error("%s: set aside the record at %s: %s", self._name, place, cause)
+
+    def _store(self, content: bytes) -> None:
         make_private_folder(self._folder)
+        if self._aside_room <= 0:
+            used = sum(entry.size + _FILE_OVERHEAD for entry in store.entries(self._folder))
+            self._aside_room = MAX_ASIDE_BYTES - used
+        if self._aside_room <= 0:
+            raise Refused(
+                "too many records are set aside; check `encoding`, and see `genai-collector queue status`"
+            )
         store.write_unreadable(self._folder, "undecodable", content).release()
+        self._aside_room -= len(content) + _FILE_OVERHEAD
 
     def _finish(self, records: list[Any]) -> None:
         for last in _by_partition(records):
@@ -138,14 +180,20 @@ class KafkaReceiver(Receiver):
                 self._consumer.store_offsets(last)
 
     def _rewind(self, records: list[Any]) -> None:
+        codes = self._kafka.KafkaError
         for first in _by_partition(records[::-1]):
-            position = self._kafka.TopicPartition(first.topic(), first.partition(), first.offset())
             try:
-                self._consumer.seek(position)
-            except self._kafka.KafkaException:
-                # Reading on past records that are not safe would lose them.
-                assigned = {(each.topic, each.partition) for each in self._consumer.assignment()}
-                if (first.topic(), first.partition()) in assigned:
+                self._consumer.seek(
+                    self._kafka.TopicPartition(first.topic(), first.partition(), first.offset())
+                )
+            except self._kafka.KafkaException as error:
+                # A partition that is not being read here starts again from its committed offset.
+                # After any other failure, reading on would pass records that are not safe.
+                if error.args[0].code() not in (
+                    codes._STATE,
+                    codes._UNKNOWN_PARTITION,
+                    codes._PREV_IN_PROGRESS,
+                ):
                     raise
 
 

@@ -1,0 +1,44 @@
+"""`make chaos`: a long run, and then a short one that must lose data because the service is broken."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
+from .run import run
+
+
+def reported(title, **settings):
+    with tempfile.TemporaryDirectory() as folder:
+        report = run(Path(folder), **settings)
+    print(
+        f"{title}\n  faults: {', '.join(f'{count} x {fault}' for fault, count in report.faults.most_common())}"
+    )
+    if "full disk" not in report.faults:
+        print("  the disk was not filled: mounting a small one takes root")
+    counts = ", ".join(
+        f"{name.replace('_', ' ')} {count}" for name, count in vars(report).items() if name != "faults"
+    )
+    print(f"  {counts}", flush=True)
+    return report
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--kills", type=int, default=60, help="for each of the two set-ups")
+parser.add_argument("--seed", type=int, default=1)
+arguments = parser.parse_args()
+reports = [
+    reported("HTTP out, one worker", kills=arguments.kills, seed=arguments.seed),
+    reported(
+        "gRPC out, two workers", kills=arguments.kills, seed=arguments.seed + 1, protocol="grpc", workers=2
+    ),
+]
+control = reported("Control: acknowledging before storing", kills=10, seed=arguments.seed, broken=True)
+lost = sum(report.lost for report in reports)
+verdict = "lost data, as it must" if control.lost else "lost nothing, so this run proves nothing"
+print(f"lost = {lost}; the control {verdict}")
+sys.exit(bool(lost or not control.lost))

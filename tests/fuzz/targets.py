@@ -1,0 +1,90 @@
+"""What must hold for any bytes given to each codec. Anything else that is raised is a finding."""
+
+import io
+import json
+from contextlib import suppress
+
+from genai_collector.config.normalize import NormalizeSettings
+from genai_collector.delivery import records
+from genai_collector.genai import names
+from genai_collector.genai.jsontext import Unreadable
+from genai_collector.genai.rewriter import Rewriter
+from genai_collector.offline.reader import read_documents
+from genai_collector.otlp import compression, json_decode, json_encode, split
+from genai_collector.otlp.batch import Batch
+from genai_collector.otlp.signals import METRICS, SIGNALS
+from genai_collector.otlp.validate import validate
+from genai_collector.otlp.wire import BadData
+from genai_collector.processors.base import Context
+from genai_collector.processors.normalize import Normalize
+
+NORMALIZE = Normalize(NormalizeSettings(), Context("normalize"))
+REWRITERS = [Rewriter(), Rewriter("semconv", "all")]
+ENCODINGS = ("gzip", "deflate", "zstd", "snappy")
+
+
+def choose(options, data):
+    """The first byte picks the variant."""
+    return list(options)[data[0] % len(options) if data else 0], data[1:]
+
+
+def protobuf(data):
+    signal, data = choose(SIGNALS.values(), data)
+    try:
+        payloads = validate(signal, data, set())
+    except BadData:
+        return
+    for payload in payloads:
+        assert sum(half.items for half in split.halve(signal, payload)) == payload.items
+        if signal is not METRICS:
+            batch = Batch(signal, payload)
+            NORMALIZE.process(batch)
+            assert [each.items for each in validate(signal, batch.close().data, set())] == [payload.items]
+        assert json_encode.encode(signal, payload.data).startswith(b"{")
+
+
+def otlp_json(data):
+    signal, data = choose(SIGNALS.values(), data)
+    try:
+        decoded = json_decode.decode(signal, data)
+    except BadData:
+        return
+    for payload in validate(signal, decoded, set()):
+        text = json_encode.encode(signal, payload.data)
+        assert json_encode.encode(signal, json_decode.decode(signal, text)) == text
+
+
+def messages(data):
+    attribute, data = choose(names.MESSAGE_ATTRIBUTES, data)
+    text = data.decode(errors="replace").encode()
+    for rewriter in REWRITERS:
+        try:
+            result = rewriter.text(attribute, text, [])
+        except Unreadable:
+            continue
+        assert rewriter.text(attribute, result, []) is result
+        with suppress(Unreadable):
+            general = rewriter.text_in_general(attribute, text, [])
+            assert json.loads(result, parse_constant=str) == json.loads(general, parse_constant=str)
+
+
+def compressed(data):
+    encoding, data = choose(ENCODINGS, data)
+    with suppress(BadData, compression.TooLarge):
+        assert len(compression.decompress(encoding, data, 10_000)) <= 10_000
+
+
+def queue_file(data):
+    assert len(records.decode(data)[1]) <= len(data)
+
+
+def offline_input(data):
+    assert all(
+        document.place for document in read_documents("file", io.BufferedReader(io.BytesIO(data)), None)
+    )
+
+
+TARGETS = {
+    target.__name__: target
+    for target in (protobuf, otlp_json, messages, compressed, queue_file, offline_input)
+}

@@ -1,0 +1,116 @@
+from random import Random
+
+import pytest
+
+from genai_collector.otlp import split, values
+from genai_collector.otlp.signals import SIGNALS, TRACES
+from genai_collector.otlp.validate import MAX_ELEMENTS, validate
+from genai_collector.otlp.wire import BadData, delimited
+from tests.support.arbitrary import fill, nested, request_with
+from tests.support.otlp import attributes_of, items_of, numbered, span, traces
+
+
+def with_origins(signal, *requests):
+    """Each item with its resource and scope, in order."""
+    found = []
+    for data in requests:
+        for resource in signal.request.FromString(data).ListFields()[0][1]:
+            for scope in getattr(resource, resource.DESCRIPTOR.fields_by_number[2].name):
+                origin = (str(resource.resource), resource.schema_url, str(scope.scope), scope.schema_url)
+                found += [
+                    (origin, item.SerializeToString())
+                    for item in getattr(scope, scope.DESCRIPTOR.fields_by_number[2].name)
+                ]
+    return found
+
+
+@pytest.mark.parametrize("signal", SIGNALS.values(), ids=SIGNALS)
+def test_splitting_keeps_every_item_with_its_resource_and_scope(signal):
+    for seed in range(15):
+        random = Random(seed)
+        payload = split.counted(signal, fill(random, signal.request()).SerializeToString())
+        for pieces in (
+            split.pack(signal, [payload], random.randint(1, 60_000)),
+            split.halve(signal, payload),
+        ):
+            assert with_origins(signal, *(piece.data for piece in pieces)) == with_origins(
+                signal, payload.data
+            )
+            assert sum(piece.items for piece in pieces) == payload.items
+
+
+def test_packing_joins_and_splits_to_the_limit():
+    payloads = [split.counted(TRACES, numbered(range(count), padding=500)) for count in (1, 2, 90, 1, 1)]
+    pieces = split.pack(TRACES, payloads, 10_000)
+    assert max(len(piece.data) for piece in pieces) <= 10_000
+    assert pieces[0].items == 3
+    assert sum(piece.items for piece in pieces) == 95
+
+
+def test_a_huge_resource_is_not_repeated_for_every_span():
+    data = traces(*(span(padding=100) for _ in range(2000)), service="x" * 100_000)
+    assert sum(
+        len(piece.data) for piece in split.pack(TRACES, [split.counted(TRACES, data)], 50_000)
+    ) < 3 * len(data)
+
+
+def test_invalid_text_is_mended_at_any_depth_and_bytes_are_not():
+    faults = set()
+    data = request_with(
+        (b"k\xff", nested(3, b"\x0a\x02a\xc3")), (b"raw", b"\x3a\x01\xff"), name=b"\xed\xa0\xbd!"
+    )
+    ((mended, items),) = validate(TRACES, data, faults)
+    (result,) = items_of("traces", mended)
+    assert (result.name, items, faults) == ("\ufffd\ufffd\ufffd!", 1, {"invalid_text"})
+    assert attributes_of(result) == {"k\ufffd": [[["a\ufffd"]]], "raw": b"\xff"}
+
+
+@pytest.mark.parametrize("levels", [48, 5000])
+def test_a_deep_value_keeps_its_bytes(levels):
+    data, faults = request_with((b"k", nested(levels))), set()
+    assert validate(TRACES, data, faults) == [(data, 1)]
+    assert faults == {"deep_value"}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (request_with((b"k", b"\x0a\x09cut")), "spans.attributes.value: field 1 is cut off"),
+        (request_with((b"k", nested(200, b"\x0f"))), "invalid wire type 7"),
+        (request_with((b"k", nested(16_000))), "nested more than"),
+        (numbered([1])[:-3], "request: field 1 is cut off"),
+        (b"\x00", "invalid number"),
+        (
+            delimited(b"\x0a", delimited(b"\x12", b"\x12\x00" * (MAX_ELEMENTS + 1))),
+            "at most 1048576 resources",
+        ),
+        (
+            delimited(b"\x0a", delimited(b"\x12", delimited(b"\x12", b"\x4a\x00" * (MAX_ELEMENTS + 1)))),
+            "attributes",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_data_is_named(data, cause):
+    with pytest.raises(BadData, match=cause):
+        validate(TRACES, data, set())
+
+
+@pytest.mark.parametrize(
+    "size", [0, 1, 126, 127, 128, 129, 16_382, 16_383, 16_384, 16_385, 2**21 - 1, 2**21, 2**21 + 1]
+)
+def test_text_is_found_behind_every_length_of_header(size):
+    assert values.text_of(values.encode("x" * size)) == b"x" * size
+
+
+def test_text_beside_an_unknown_field():
+    assert values.text_of(b"\x0a\x01x\x78\x01") == values.text_of(b"\x78\x01\x0a\x01x") == b"x"
+    assert values.text_of(values.encode(7)) is None
+
+
+def test_values_round_trip():
+    value = {
+        "a": [1, -1, 2**63 - 1, 0, 1.5, 0.0, True, False, None, "", "é", b"", b"\xff", [], {}],
+        "": {"b": "c" * 200},
+    }
+    assert repr(values.decode(values.encode(value))) == repr(value)
