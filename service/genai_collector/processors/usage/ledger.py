@@ -1,0 +1,154 @@
+"""Remembers what has been counted, so that a later report of a call adds only amounts that were missing.
+
+Two reports are of one call when:
+
+- they are the same span or log record: a retry, or another pipeline;
+- they have the same response id;
+- one is the other's parent, or the span that a log record was written in;
+- or two libraries of one service report the same tokens at the same moment, and only one has a response id.
+"""
+
+from functools import cache
+from operator import add
+from pathlib import Path
+from struct import Struct
+from struct import error as StructError
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from .call import Call, Tokens
+from .table import Table
+
+FILE_NAME = "usage.seen"
+
+# Some local servers draw response ids from a few hundred values, so a short id needs more evidence.
+_SHORTEST_UNIQUE_ID = 16
+_SAME_MOMENT_NS = 10**9
+_SHORT_ID_LIFE_NS = 60 * 10**9
+
+
+class Amounts(NamedTuple):
+    """What a call adds to the metrics."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_creation: float
+    reasoning: float
+    cost: float
+    calls: float
+    durations: float
+
+
+class Report(NamedTuple):
+    """Where a call was seen. The ids are unique across traces, and `parent` may be empty."""
+
+    own: bytes
+    parent: bytes
+    service: str
+    library: str
+
+
+# The amounts, then checksums of the response id and of the library, then the end time.
+_RECORD = Struct("<5IdBBIIQ")
+_AMOUNTS = len(Amounts._fields)
+_INPUT, _OUTPUT, _DURATIONS = map(Amounts._fields.index, ("input", "output", "durations"))
+_RESPONSE, _LIBRARY, _END = _AMOUNTS, _AMOUNTS + 1, _AMOUNTS + 2
+_LARGEST = (*[(1 << 32) - 1] * len(Tokens._fields), 1e300, 1, 1)
+# Ahead of a name in the table.
+_ITSELF, _CHILDREN, _BY_RESPONSE, _BY_TOKENS = b"i", b"c", b"r", b"t"
+
+
+class Ledger:
+    def __init__(self, data_dir: Path | None) -> None:
+        self._table = Table(_RECORD, data_dir and data_dir / FILE_NAME)
+        self.locked = self._table.locked
+
+    def enter(self, report: Report, call: Call, cost: float) -> Amounts | None:
+        """Record a call, and return the part that was not counted before. Call it while `locked`."""
+        table, own = self._table, _ITSELF + report.own
+        if table.get(own):
+            return None
+        tokens = call.tokens
+        facts = response, library, _ = (
+            crc32(call.response_id.encode()),
+            crc32(report.library.encode()),
+            call.end,
+        )
+        total: tuple[float, ...]
+        new: tuple[float, ...]
+        new = total = (*tokens, cost, 1, int(0 < call.start <= call.end))
+        record = _packed(total, facts)
+        earlier = [
+            relative
+            for relative in (
+                table.get(_CHILDREN + report.own),
+                report.parent and table.get(_ITSELF + report.parent),
+            )
+            # A call made while another was open has its own response and its own length.
+            if relative
+            and not (_differ(relative[_OUTPUT], tokens.output) and _differ(relative[_RESPONSE], response))
+        ]
+        siblings = table.swap(_CHILDREN + report.parent, record) if report.parent else None
+        # A log record and a span under one parent that is still to come. Only spans have a duration.
+        if siblings and siblings[_DURATIONS] != total[_DURATIONS] and 0 < siblings[_OUTPUT] == tokens.output:
+            earlier.append(siblings)
+        shared_names = []
+        if response:
+            shared_names.append(name := _BY_RESPONSE + call.response_id.encode())
+            if (twin := table.swap(name, record)) and _is_same_response(twin, call):
+                earlier.append(twin)
+        if tokens.output:
+            name = b"%b%d %d %b" % (_BY_TOKENS, tokens.input, tokens.output, report.service.encode())
+            shared_names.append(name)
+            twin = table.swap(name, record)
+            if (
+                twin
+                and twin[_LIBRARY] != library
+                and bool(twin[_RESPONSE]) != bool(response)
+                and _near(twin[_END], call.end, _SAME_MOMENT_NS)
+            ):
+                earlier.append(twin)
+        if earlier:
+            counted = [max(column) for column in zip(*earlier, strict=True)][:_AMOUNTS]
+            new = tuple(0 if before else amount for before, amount in zip(counted, new, strict=True))
+            total = tuple(map(add, counted, new))
+            record = _packed(total, facts)
+            for name in shared_names:
+                table.swap(name, record)
+        table.swap(own, record)
+        if siblings:
+            record = _packed(tuple(map(max, total, map(add, siblings, new))), (0, 0, 0))
+        if report.parent and (siblings or earlier):
+            table.swap(_CHILDREN + report.parent, record)
+        return Amounts._make(new)
+
+
+@cache
+def ledger_for(data_dir: Path | None) -> Ledger:
+    """One for all the pipelines of a process, as the metrics are."""
+    return Ledger(data_dir)
+
+
+def _is_same_response(twin: tuple[Any, ...], call: Call) -> bool:
+    if len(call.response_id) >= _SHORTEST_UNIQUE_ID:
+        return True
+    tokens = call.tokens
+    tokens_differ = _differ(twin[_INPUT], tokens.input) and _differ(twin[_OUTPUT], tokens.output)
+    return not tokens_differ and _near(twin[_END], call.end, _SHORT_ID_LIFE_NS)
+
+
+def _near(one: int, other: int, nanoseconds: int) -> bool:
+    """A log record may have no time."""
+    return not (one and other) or abs(one - other) < nanoseconds
+
+
+def _differ(one: int, other: int) -> bool:
+    return bool(one and other) and one != other
+
+
+def _packed(amounts: tuple[Any, ...], facts: tuple[int, int, int]) -> bytes:
+    try:
+        return _RECORD.pack(*amounts, *facts)
+    except StructError:
+        return _RECORD.pack(*map(min, amounts, _LARGEST), *facts)

@@ -1,0 +1,42 @@
+"""The usage metrics, with a bounded number of label sets."""
+
+from ...metrics import Counter, Histogram
+from .ledger import Amounts
+
+Labels = tuple[str, str, str, str]
+
+_LABELS = ("service", "provider", "model", "operation")
+OVERFLOW: Labels = ("_overflow",) * 4
+
+# In the order of `Amounts`.
+_TOTALS = (
+    Counter("genai_collector_input_tokens_total", "Input tokens, cached ones included.", *_LABELS),
+    Counter("genai_collector_output_tokens_total", "Output tokens, reasoning included.", *_LABELS),
+    Counter("genai_collector_cache_read_tokens_total", "Input tokens read from a cache.", *_LABELS),
+    Counter("genai_collector_cache_creation_tokens_total", "Input tokens written to a cache.", *_LABELS),
+    Counter("genai_collector_reasoning_tokens_total", "Output tokens spent on reasoning.", *_LABELS),
+    Counter("genai_collector_cost_usd_total", "The cost of model calls, in US dollars.", *_LABELS),
+)
+CALLS = Counter("genai_collector_calls_total", "Model calls, by outcome.", *_LABELS, "outcome")
+UNPRICED = Counter("genai_collector_unpriced_calls_total", "Calls to a model with no known price.", *_LABELS)
+DURATION = Histogram(
+    "genai_collector_call_duration_seconds",
+    "How long model calls took.",
+    *_LABELS,
+    bounds=tuple(0.01 * 2**step for step in range(14)),
+)
+
+
+def count(labels: Labels, new: Amounts, outcome: str, seconds: float, is_priced: bool, most: int) -> None:
+    """Label sets beyond the first `most` share the overflow series."""
+    known = _TOTALS[0].series
+    if labels not in known and len(known) - (OVERFLOW in known) >= most:
+        labels = OVERFLOW
+    for total, amount in zip(_TOTALS, new, strict=False):
+        (total.series.get(labels) or total.labels(*labels)).value += amount
+    if new.calls:
+        CALLS.labels(*labels, outcome).value += 1
+    if new.durations:
+        DURATION.labels(*labels).observe(seconds)
+    if not is_priced and new.calls + new.output:
+        UNPRICED.labels(*labels).value += 1

@@ -1,0 +1,52 @@
+"""What a call cost, by the user's own table or else by the catalogue."""
+
+import logging
+from collections.abc import Callable
+from functools import lru_cache
+from importlib.util import find_spec
+
+from ...config.usage import PriceSettings
+from .call import Call
+from .rates import Rates, undated
+
+log = logging.getLogger(__name__)
+
+# From a call's time in Unix nanoseconds and its input tokens to the rates that apply.
+Schedule = Callable[[int, int], Rates | None]
+
+
+class Prices:
+    def __init__(self, own: dict[str, PriceSettings], name: str) -> None:
+        self._own = {
+            model.lower(): Rates.per_million(price.input, price.output, price.cache_read, price.cache_write)
+            for model, price in own.items()
+        }
+        self._look_up: Callable[[str, str], Schedule | None] | None = None
+        if find_spec("genai_prices"):
+            from .catalogue import look_up
+
+            self._look_up = look_up
+        else:
+            log.warning(
+                "%s counts tokens, but prices only the models under its `prices` setting. "
+                "For the providers' prices: pip install 'genai-collector[cost]'",
+                name,
+            )
+        self._schedule = lru_cache(maxsize=4096)(self._find)
+
+    def cost(self, call: Call) -> float | None:
+        schedule = self._schedule(call.provider, call.response_model, call.request_model)
+        rates = schedule(call.start or call.end, call.tokens.input) if schedule else None
+        return rates.cost(call.tokens) if rates else None
+
+    def _find(self, provider: str, *models: str) -> Schedule | None:
+        provider = provider.lower()
+        spellings = [name for model in models if model for name in (model.lower(), undated(model.lower()))]
+        for name in spellings:
+            if rates := self._own.get(f"{provider}/{name}") or self._own.get(name):
+                return lambda _time, _input_tokens: rates
+        if self._look_up:
+            for name in dict.fromkeys(spellings):
+                if schedule := self._look_up(provider, name):
+                    return schedule
+        return None
