@@ -19,6 +19,7 @@ _SIGNATURE_KEYS = (
     "reasoning_signature",
 )  # fmt: skip
 _REDACTED_KEYS = ("data", "redactedData", "redactedContent")
+_SECRET_HOLDERS = ("providerOptions", "providerMetadata", "extras")
 _VERCEL_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
 
 
@@ -29,9 +30,11 @@ def convert(block: Fields) -> list[Part] | None:
         return _untyped(present(block))
     if type(kind) is not str or kind not in _TYPED:
         return None
-    if kind in _VENDOR_FIELDS and all(block.get(key) is None for key in _VENDOR_FIELDS[kind] & block.keys()):
+    if kind in _VENDOR_FIELDS and _VENDOR_FIELDS[kind].isdisjoint(block):
         return None
     fields = present(block)
+    if kind in _VENDOR_FIELDS and _VENDOR_FIELDS[kind].isdisjoint(fields):
+        return None
     del fields["type"]
     return _TYPED[kind](fields)
 
@@ -42,9 +45,11 @@ def parts_of(blocks: list[Any]) -> list[Any]:
 
 def _take_secret(fields: Fields, keys: tuple[str, ...]) -> str | None:
     """Remove a signature, from the block itself or from where Vercel and LangChain file it."""
+    if fields.keys().isdisjoint(keys + _SECRET_HOLDERS):
+        return None
     if (secret := take(fields, (str, bytes), *keys)) is not None:
         return media.as_base64(secret)
-    for holder in ("providerOptions", "providerMetadata", "extras"):
+    for holder in _SECRET_HOLDERS:
         if type(fields.get(holder)) is dict:
             members = present(fields[holder])
             if secret := take(members, str, *keys) or _take_from_provider(members, keys):
@@ -235,7 +240,7 @@ _TYPED: dict[str, Converter] = {
     "tool_result": tool_response,
     "tool-result": _vercel_tool_response,
     "refusal": refusal,
-    "blob": _blob,
+    **dict.fromkeys(("blob", "binary"), _blob),
     **_media("image", "image", "image_url", "input_image"),
     **_media("audio", "audio", "audio_url", "input_audio"),
     **_media("video", "video", "video_url"),
@@ -265,5 +270,6 @@ _VENDOR_FIELDS = {
     "reasoning": _THINKING_FIELDS,
     "tool_call": frozenset({"args", "function"}),
     "blob": frozenset({"data"}),
+    "binary": frozenset({"data"}),
     "file": frozenset({"file", "data", "file_data", "base64", "mediaType", "source_type"}),
 }

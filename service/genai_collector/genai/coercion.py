@@ -9,13 +9,14 @@ from . import jsontext, names
 from .jsontext import Unreadable
 
 _NUMBER = re.compile(r"\s*[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?\s*", re.ASCII)
+_NUMBERS = (int, float)
 _WORD = re.compile(r"[\w.:-]+")
 
 
 def as_double(value: Any) -> float | None:
     if isinstance(value, str):
         value = float(value) if _NUMBER.fullmatch(value) else None
-    if isinstance(value, bool) or not isinstance(value, int | float) or abs(value) > 1e308:
+    if isinstance(value, bool) or not isinstance(value, _NUMBERS) or abs(value) > 1e308:
         return None
     return float(value) if math.isfinite(value) else None
 

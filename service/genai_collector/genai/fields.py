@@ -7,6 +7,8 @@ Fields = dict[str, Any]
 
 def present(source: Fields) -> Fields:
     """A copy without null members, for `take` to consume."""
+    if None not in source.values():
+        return source.copy()
     return {key: value for key, value in source.items() if value is not None}
 
 

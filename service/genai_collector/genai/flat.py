@@ -36,7 +36,9 @@ def convert(entry: Fields) -> Fields | None:
         if role == "tool" and "tool_call_id" in fields and not _has_response(parts):
             parts = _response(_sole_text(parts), fields)
     if not _FLAT_FIELDS.isdisjoint(fields):
-        parts = _with_flat_fields(parts, fields)
+        parts = _with_flat_fields(
+            parts, fields, may_repeat=type(entry.get("content")) is not str or "content" in fields
+        )
     if entry.get("parts") is not None and role != "model" and len(fields) + 2 == size:
         return None
     return {"role": "assistant" if role == "model" else role, "parts": parts, **fields}
@@ -101,26 +103,26 @@ def _sole_text(parts: list[Any]) -> Any:
     return parts or None
 
 
-def _with_flat_fields(content: list[Any], fields: Fields) -> list[Any]:
-    calls, thinking = _calls(fields), _thinking(fields)
-    if calls or thinking:
-        # LangChain and OpenInference list a call both in the content and beside it.
+def _with_flat_fields(content: list[Any], fields: Fields, may_repeat: bool) -> list[Any]:
+    thinking, after = _thinking(fields), _calls(fields)
+    if may_repeat and (thinking or after):
+        # LangChain and OpenInference list a call both among the blocks and beside them.
         content = blocks.parts_of(content)
-        held = objects(content)
-        call_ids = {
-            part["id"] for part in held if part.get("type") == "tool_call" and type(part.get("id")) is str
-        }
-        calls = [call for call in calls if type(call.get("id")) is not str or call["id"] not in call_ids]
-        thoughts = {part["content"] for part in held if _is_thought(part)}
-        thinking = [
-            part
-            for part in thinking
-            if len(part) > 2 or not _is_thought(part) or part["content"] not in thoughts
-        ]
-    after = [*_refusal(fields), *_audio(fields), *(_take_objects(fields, "images") or ()), *calls]
+        held = set(map(_identity, objects(content))) - {None}
+        thinking, after = (
+            [part for part in each if _identity(part) not in held] for each in (thinking, after)
+        )
+    if fields:
+        after[:0] = [*_refusal(fields), *_audio(fields), *(_take_objects(fields, "images") or ())]
     if (thinking or after) and content == [{"type": "text", "content": ""}]:
         content = []
     return [*thinking, *content, *after]
+
+
+def _identity(part: Fields) -> tuple[str, ...] | None:
+    if part.get("type") == "tool_call" and type(part.get("id")) is str and part["id"]:
+        return (part["id"],)
+    return (part["content"], str(part.get("signature"))) if _is_thought(part) else None
 
 
 def _is_thought(part: Fields) -> bool:
@@ -135,9 +137,12 @@ def _take_objects(fields: Fields, key: str) -> list[Fields] | None:
 
 
 def _thinking(fields: Fields) -> list[Fields]:
-    parts = blocks.parts_of([block for key in _THINKING_LISTS for block in _take_objects(fields, key) or ()])
+    parts: list[Fields] = []
+    for key in _THINKING_LISTS:
+        if key in fields:
+            parts += blocks.parts_of(_take_objects(fields, key) or [])
     # Gateways repeat the text of the signed blocks as a plain field.
-    seen = "".join(part["content"] for part in parts if _is_thought(part))
+    seen = "".join([part["content"] for part in parts if _is_thought(part)]) if parts else ""
     for key in ("reasoning_content", "reasoning"):
         if (text := take(fields, str, key)) and text != seen:
             parts.append({"type": "thinking", "content": text})
@@ -167,6 +172,8 @@ def _audio(fields: Fields) -> list[Fields]:
 def _calls(fields: Fields) -> list[Fields]:
     calls: list[Fields] = []
     for key in _CALL_FIELDS:
+        if key not in fields:
+            continue
         if type(fields.get(key)) is dict and key.startswith("function"):
             calls += blocks.tool_call({"function": fields.pop(key)})
         for call in map(present, _take_objects(fields, key) or ()):

@@ -64,7 +64,7 @@ def convert(fields: Fields, modality: str | None = None) -> list[Part] | None:
         part = present({"type": "file", "file_id": file_id, "modality": modality})
     else:
         return None
-    return [with_rest(with_rest(part, {"mime_type": mime_type}), fields)]
+    return [with_rest(with_rest(part, {"mime_type": mime_type}) if mime_type else part, fields)]
 
 
 def from_url(url: str, modality: str | None, mime_type: str | None = None) -> Part:
@@ -90,7 +90,7 @@ def _unwrap(fields: Fields) -> Any:
     """Lift the members of wrappers into `fields`. Returns what the innermost says its type is."""
     source_type = None
     for key in _WRAPPERS:
-        if type(fields.get(key)) is dict and as_base64(fields[key]) is None:
+        if key in fields and type(fields[key]) is dict and as_base64(fields[key]) is None:
             members = present(fields.pop(key))
             source_type = members.pop("type", source_type)
             with_rest(fields, members)

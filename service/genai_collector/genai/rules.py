@@ -62,8 +62,7 @@ class Rules:
         return rewritten
 
     def _message(self, entry: Any, fired: list[str]) -> list[Any]:
-        entry = _decoded(entry, fired)
-        if type(entry) is not dict:
+        if type(entry) is not dict and type(entry := _decoded(entry, fired)) is not dict:
             return [entry]
         if entry.get("parts", ()) is None:
             entry = flat.convert(entry) or {**entry, "parts": []}
@@ -73,11 +72,11 @@ class Rules:
             fired.append(FLAT_MESSAGE)
         message = self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, handled="parts")
         if type(message.get("parts")) is list:
-            message["parts"] = [new for part in message["parts"] for new in self._part(part, fired)]
+            message["parts"] = self._parts(message["parts"], fired)
         return [message]
 
     def _instruction(self, entry: Any, fired: list[str]) -> list[Any]:
-        return self._part(_decoded(entry, fired, required="type"), fired)
+        return self._parts([_decoded(entry, fired, required="type")], fired)
 
     def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
         entry = _decoded(entry, fired)
@@ -88,21 +87,30 @@ class Rules:
             return [new for tool in converted for new in self._tool(tool, fired)]
         return [self._without_nulls(entry, fired, _TOOL_PAYLOADS)]
 
-    def _part(self, entry: Any, fired: list[str]) -> list[Any]:
-        if entry is None:
-            fired.append(NULLS)
-            return []
-        if type(entry) is str:
-            fired.append(MENDED)
-            return [{"type": "text", "content": entry}]
-        if type(entry) is not dict:
-            return [entry]
-        if converted := blocks.convert(entry):
-            fired.append(VENDOR_BLOCK)
-            return [new for part in converted for new in self._part(part, fired)]
+    def _parts(self, entries: list[Any], fired: list[str]) -> list[Any]:
+        parts: list[Any] = []
+        for entry in entries:
+            if type(entry) is dict:
+                if converted := blocks.convert(entry):
+                    fired.append(VENDOR_BLOCK)
+                    parts += self._parts(converted, fired)
+                else:
+                    parts.append(self._part(entry, fired))
+            elif entry is None:
+                fired.append(NULLS)
+            elif type(entry) is str:
+                fired.append(MENDED)
+                parts.append({"type": "text", "content": entry})
+            else:
+                parts.append(entry)
+        return parts
+
+    def _part(self, entry: dict[str, Any], fired: list[str]) -> dict[str, Any]:
         kind = entry.get("type")
+        if kind == "text" and len(entry) == 2 and type(entry.get("content")) is str:
+            return entry.copy()
         if type(kind) is not str:
-            return [self._without_nulls(entry, fired, payloads=entry)]
+            return self._without_nulls(entry, fired, payloads=entry)
         if kind == "tool_call_response" and "result" in entry and "response" not in entry:
             entry = {"response" if key == "result" else key: value for key, value in entry.items()}
             fired.append(MENDED)
@@ -112,25 +120,22 @@ class Rules:
             fired.append(self.spelling.thinking_rule)
         elif rule := self.spelling.respell_media(part):
             fired.append(rule)
-        return [part]
+        return part
 
     def _without_nulls(
         self, entry: dict[str, Any], fired: list[str], payloads: Container[str], handled: str | None = None
     ) -> dict[str, Any]:
-        kept = {}
+        kept = entry.copy()
         for key, value in entry.items():
+            if type(value) is str:
+                continue
             if value is None:
                 # The tool returned it, and readers reject a tool response without the key.
                 if key != "response" or self.strips_payloads or entry.get("type") != "tool_call_response":
                     fired.append(NULLS)
-                    continue
-            elif (
-                type(value) in (dict, list)
-                and key != handled
-                and (self.strips_payloads or key not in payloads)
-            ):
-                value = without_null_members(value, fired)
-            kept[key] = value
+                    del kept[key]
+            elif key != handled and (self.strips_payloads or key not in payloads):
+                kept[key] = without_null_members(value, fired)
         return kept
 
 

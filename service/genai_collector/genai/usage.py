@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import names
-from .coercion import as_count, as_double
-from .fields import dig
+from .coercion import as_count, coerce
 
 # Anthropic and Bedrock count these beside the input tokens, not among them.
 _CACHE_READ_BESIDE = ("cache_read_input_tokens", "cacheReadInputTokens")
@@ -16,6 +15,11 @@ _CANDIDATES = ("candidates_token_count", "candidatesTokenCount")
 _REASONING = (
     ("completion_tokens_details", "reasoning_tokens"),
     ("output_tokens_details", "reasoning_tokens"),
+)
+_REPORTED = (
+    ("cost", None, names.PROVIDER_COST_USD),
+    ("cost_details", "upstream_inference_cost", names.UPSTREAM_COST_USD),
+    *((key, detail, names.REASONING_TOKENS) for key, detail in _REASONING),
 )
 _PATHS: dict[str, tuple[str | tuple[str, str], ...]] = {
     names.INPUT_TOKENS: (
@@ -45,18 +49,19 @@ _TARGET_OF = {
 
 def provider_cost_attributes(usage: Mapping[str, Any] | None) -> dict[str, float | int]:
     """The cost and the reasoning tokens that a provider's usage block reports. Only finite numbers count."""
-    block = dict(usage) if isinstance(usage, Mapping) else {}
-    reasoning = [dig(block, *path) for path in _REASONING]
-    reported = (
-        (names.PROVIDER_COST_USD, as_double, block.get("cost")),
-        (names.UPSTREAM_COST_USD, as_double, dig(block, "cost_details", "upstream_inference_cost")),
-        (names.REASONING_TOKENS, as_count, reasoning[1] if reasoning[0] is None else reasoning[0]),
-    )
-    return {
-        key: number
-        for key, read, value in reported
-        if isinstance(value, int | float) and (number := read(value)) is not None
-    }
+    attributes: dict[str, float | int] = {}
+    if isinstance(usage, Mapping):
+        for key, detail, target in _REPORTED:
+            value = usage.get(key)
+            if detail and value is not None:
+                value = value.get(detail) if isinstance(value, Mapping) else None
+            if (
+                value is not None
+                and not isinstance(value, str)
+                and (number := coerce(target, value)) is not None
+            ):
+                attributes.setdefault(target, number)
+    return attributes
 
 
 def token_counts(usage: dict[str, Any]) -> dict[str, int]:

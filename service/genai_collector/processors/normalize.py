@@ -76,7 +76,7 @@ class Normalize:
                 self._apply_rules(item, plan, fired)
                 steps = plan.dialects
                 if not is_traces:
-                    if str(event_name(item)) in EVENT_NAMES:
+                    if event_name(item) in EVENT_NAMES:
                         steps += plan.events
                 elif item.message.events:
                     for event in item.events:

@@ -1,6 +1,5 @@
 """Shows a span, a span event or a log record to the dialects, and writes what they found."""
 
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -12,22 +11,25 @@ from ..otlp.item import Item
 from ..otlp.wire import delimited
 
 _value = attrgetter("value")
+_STRING_TAG = values.STRING[0]
 
 
-def event_name(item: Item) -> Any:
+def event_name(item: Item) -> str:
     """Older SDKs have a log record's event name in an attribute."""
-    return item.message.name or (item.get("event.name") if "event.name" in item.keys else "")
+    return item.message.name or (str(item.get("event.name")) if "event.name" in item.keys else "")
 
 
 class ItemSource:
+    __slots__ = ("_encoded", "_group", "_item")
+
     def __init__(self, item: Item, group: Group) -> None:
         self._item = item
         self._group = group
         self._encoded: dict[str, bytes] = dict(zip(item.keys, map(_value, item.attributes), strict=True))
 
-    @cached_property
+    @property
     def name(self) -> str:
-        return str(event_name(self._item))
+        return event_name(self._item)
 
     @property
     def scope(self) -> str:
@@ -37,7 +39,7 @@ class ItemSource:
     def body(self) -> Any:
         return values.decode(getattr(self._item.message, "body", b""))
 
-    @cached_property
+    @property
     def events(self) -> list["ItemSource"]:
         return [ItemSource(event, self._group) for event in self._item.events]
 
@@ -46,7 +48,12 @@ class ItemSource:
 
     def get(self, key: str) -> Any:
         encoded = self._encoded.get(key)
-        return values.decode(encoded) if encoded else None
+        if not encoded:
+            return None
+        # Most values are short strings, which need no parser.
+        if encoded[0] == _STRING_TAG and encoded[1] == len(encoded) - 2 < 0x80:
+            return encoded[2:].decode()
+        return values.decode(encoded)
 
     def text(self, key: str) -> bytes | None:
         encoded = self._encoded.get(key)

@@ -72,10 +72,12 @@ def read_response(dump: Any) -> Response:
         if type(answer) is list and dump.get("role") == "assistant":
             answer = {"role": "assistant", "content": answer}
         messages = [with_parts(answer, "assistant")] if _first(answer, "role", "parts") else []
+    if finish_reason and messages:
+        messages[0].setdefault("finish_reason", finish_reason)
     return Response(
         _first(dump, "id", "response_id", "responseId"),
         _first(dump, "model", "model_version", "modelVersion"),
-        [{"finish_reason": finish_reason, **message} for message in messages] if finish_reason else messages,
+        messages,
         _first(dump, "usage", "usage_metadata", "usageMetadata"),
     )
 

@@ -27,6 +27,8 @@ def message(entry: Any) -> Fields | None:
     role = fields.get("role") or _ROLES.get(str(fields.get("type")))
     if role is None:
         return None
+    if role == "assistant" and fields["content"] == "":
+        fields = fields | {"content": None}
     additional = fields.get("additional_kwargs")
     calls = objects(fields.get("tool_calls")) + objects(fields.get("invalid_tool_calls"))
     reasoning = dig(additional, "reasoning")

@@ -12,7 +12,7 @@ from .messages import as_one_answer, parsed_or_text, with_parts
 from .reading import Dialect, Reading
 
 _RAW_USAGE = "gen_ai.usage.raw"
-_LONE_URL = re.compile(r"(https?://[^\s?#]+)\S*+")
+_LONE_URL = re.compile(r"(https?://[^\s?#]++)\S*+")
 # The built-in table alone, so that the result does not depend on the machine.
 _MIME_TYPES = mimetypes.types_map | {".webp": "image/webp"}
 
@@ -40,7 +40,7 @@ def _read_response(reading: Reading, dump: Any) -> None:
         for call in objects(dig(dump, "message", "tool_calls")):
             _unwrap_input(call.get("function"))
     response = dumps.read_response(dump)
-    reading.offer_output(_with_finish_reason(reading, response.messages))
+    reading.offer_output(reading.with_finish_reason(response.messages))
     reading.offer_usage(response.usage)
 
 
@@ -49,13 +49,6 @@ def _unwrap_input(function: Any) -> None:
     arguments = parsed_or_text(dig(function, "arguments"))
     if type(arguments) is dict and arguments.keys() == {"input"}:
         function["arguments"] = arguments["input"]
-
-
-def _with_finish_reason(reading: Reading, answers: list[Fields]) -> list[Fields]:
-    reasons = reading.get(names.FINISH_REASONS)
-    if answers and reasons and type(reasons) is list:
-        answers[0].setdefault("finish_reason", reasons[0])
-    return answers
 
 
 def offer_event_list(reading: Reading, key: str) -> None:
@@ -74,7 +67,7 @@ def offer_event_list(reading: Reading, key: str) -> None:
         end = len(history)
         while end and history[end - 1].get("role") == "assistant":
             end -= 1
-        answers = _with_finish_reason(reading, as_one_answer([_message(entry) for entry in history[end:]]))
+        answers = reading.with_finish_reason(as_one_answer([_message(entry) for entry in history[end:]]))
         del history[end:]
     reading.offer(names.INPUT_MESSAGES, _history(history) or None, *origins)
     if answers:

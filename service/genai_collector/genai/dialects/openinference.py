@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from .. import blocks, names
-from ..fields import Fields, dig, objects, take, with_rest
+from ..fields import Fields, dig, objects, take
 from ..rules import PART_TYPES
 from . import dumps, langchain, providers
 from .keys import Indexed
@@ -41,7 +41,7 @@ _ALIASES = {
 # Names, in a request, of what some instrumentations leave out of the indexed keys.
 _OFTEN_LEFT_OUT = re.compile(
     rb'"(?:reasoning|thinking|thought|redacted|refusal"(?!: ?null)|image"|input_[aif]|audio|video|file|document'
-    rb"|inline|media)"
+    rb"|inline|media|functions)"
 )
 # The SDKs keep 128 attributes by default.
 _NEAR_ATTRIBUTE_LIMIT = 120
@@ -148,9 +148,16 @@ def _read_output(reading: Reading, has_dump: bool) -> None:
     reading.offer(names.FINISH_REASONS, reading.get("llm.finish_reason"), "llm.finish_reason")
     reading.offer(names.FINISH_REASONS, reasons)
     if reading.lacks(names.OUTPUT_MESSAGES):
-        _offer_if_richer(reading, names.OUTPUT_MESSAGES, response.messages, indexed, "assistant")
+        _offer_if_richer(
+            reading,
+            names.OUTPUT_MESSAGES,
+            reading.with_finish_reason(response.messages),
+            indexed,
+            "assistant",
+        )
     if indexed.entries and reading.wants(names.OUTPUT_MESSAGES):
-        reading.offer(names.OUTPUT_MESSAGES, _messages(reading, indexed, "assistant"), *indexed.keys)
+        answers = reading.with_finish_reason(_messages(reading, indexed, "assistant"))
+        reading.offer(names.OUTPUT_MESSAGES, answers, *indexed.keys)
     _read_texts(reading, names.OUTPUT_MESSAGES, "llm.choices", "completion.text", "assistant")
 
 
@@ -186,7 +193,8 @@ def _first_role(reading: Reading, indexed: Indexed) -> Any:
 def _known_parts(messages: list[Fields]) -> list[int]:
     return [
         sum(
-            type(kind := part.get("type")) is str and kind in PART_TYPES for part in objects(message["parts"])
+            type(kind := part.get("type")) is str and kind in PART_TYPES
+            for part in objects(message.get("parts"))
         )
         for message in messages
     ]
@@ -223,7 +231,8 @@ def _undotted(fields: Fields) -> Fields:
     """`function.name` is `name`, and `image.image.url` is `url`."""
     short: Fields = {}
     for name, value in fields.items():
-        with_rest(short, {name.rpartition(".")[2]: value})
+        last = name.rpartition(".")[2]
+        short[name if last in short or last in fields else last] = value
     return short
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import blocks, names
-from ..fields import Fields, objects, take, with_rest
+from ..fields import Fields, objects, take
 from .keys import Keys
 from .messages import blocks_or_text, parsed_or_text, with_parts, with_role
 from .reading import Dialect, Reading
@@ -92,13 +92,20 @@ def _messages(entries: list[Fields], default_role: str) -> list[Fields]:
         elif with_role(entry, default_role)["role"] != "tool":
             entry["content"] = blocks_or_text(entry["content"])
         message = with_parts(entry, default_role)
-        if messages and (is_further_call or (awaits_answer and message["role"] == "assistant")):
-            messages[-1]["parts"] += message.pop("parts")
-            with_rest(messages[-1], message)
-        else:
+        if not (messages and (is_further_call or awaits_answer) and _join(messages[-1], message)):
             messages.append(message)
         awaits_answer = is_thinking
     return messages
+
+
+def _join(first: Fields, second: Fields) -> bool:
+    """Make two messages one, unless they disagree on a field."""
+    fields = {key: value for key, value in second.items() if key != "parts"}
+    if any(first.get(key, value) != value for key, value in fields.items()):
+        return False
+    first["parts"] += second["parts"]
+    first |= fields
+    return True
 
 
 def take_function_call(entry: Fields) -> Fields:

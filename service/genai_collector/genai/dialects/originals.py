@@ -1,11 +1,12 @@
 """Decides which original attributes `remove_originals` may delete."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
 
 from .. import jsontext, names
 from ..coercion import TYPE_OF
-from ..jsontext import Unreadable
+from .messages import parsed_or_text
 from .reading import Origin, Reading
 
 _NEVER_REMOVED = frozenset({*names.MESSAGE_ATTRIBUTES, *TYPE_OF})
@@ -15,8 +16,19 @@ def carried_over(reading: Reading) -> dict[Origin, str]:
     """The originals whose whole content stands in the target attributes, each with its dialect."""
     carried: dict[Origin, str] = {}
     needed: set[Origin] = set()
+
+    @cache
+    def facts_in(target: str) -> Counter[tuple[Any, ...]]:
+        whole = reading.value(target)
+        return _facts(whole) if type(whole) is list else Counter()
+
+    def holds(target: str, offered: Any) -> bool:
+        if target not in names.MESSAGE_ATTRIBUTES:
+            return bool(offered == reading.value(target))
+        return offered is reading.found.get(target) or not _missing(_facts(offered), facts_in(target))
+
     for dialect, target, value, origins in reading.offers:
-        if value is not None and _holds(target, reading.value(target), value):
+        if value is not None and holds(target, value):
             carried |= dict.fromkeys(origins, dialect)
         else:
             needed.update(origins)
@@ -29,12 +41,8 @@ def carried_over(reading: Reading) -> dict[Origin, str]:
     }
 
 
-def _holds(target: str, whole: Any, offered: Any) -> bool:
-    if whole is offered or whole == offered:
-        return True
-    if target not in names.MESSAGE_ATTRIBUTES or type(whole) is not list:
-        return False
-    return _facts(offered) <= _facts(whole)
+def _missing(offered: Counter[Any], held: Counter[Any]) -> bool:
+    return any(count > held[fact] for fact, count in offered.items())
 
 
 def _facts(entries: list[Any]) -> Counter[tuple[Any, ...]]:
@@ -61,9 +69,5 @@ def _fields(part: Any, role: Any) -> list[tuple[Any, ...]]:
 
 
 def _spelled(key: str, value: Any) -> bytes:
-    if key == "arguments" and type(value) is str:
-        try:
-            value = jsontext.loads(value)
-        except Unreadable:
-            return value.encode(errors="surrogatepass")
-    return jsontext.dumps(value)
+    # One source has the arguments as JSON text where another has the object.
+    return jsontext.dumps(parsed_or_text(value) if key == "arguments" else value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .. import jsontext, names, usage
-from ..coercion import PAYLOAD_ATTRIBUTES, as_count, coerce
+from ..coercion import PAYLOAD_ATTRIBUTES, TYPE_OF, as_count, coerce
 from ..fields import Fields, objects
 from ..jsontext import Unreadable
 from ..rewriter import Rewriter
@@ -48,15 +48,16 @@ class Reading:
         self.offers: list[Offer] = []
         # (dialect, reason) for each attribute that had to be passed over.
         self.unreadable: list[tuple[str, str]] = []
+        self._filled = set(keys.counts)
         self._rewriter = rewriter
         self._removes_originals = removes_originals
 
     def lacks(self, target: str) -> bool:
-        return target not in self.found and target not in self.keys.counts
+        return target not in self._filled
 
     def wants(self, target: str) -> bool:
         """Whether an offer for `target` could have any effect."""
-        return self._removes_originals or self.lacks(target)
+        return self._removes_originals or target not in self._filled
 
     def value(self, target: str) -> Any:
         """What `target` will hold, parsed if it is a message attribute."""
@@ -88,19 +89,25 @@ class Reading:
 
     def shaped(self, target: str, value: Any) -> Any:
         """`value` in the shape or type of `target`; None if it has no such reading, or says nothing."""
+        if value and type(value) is str and TYPE_OF.get(target) is str:
+            return value
         if target not in names.MESSAGE_ATTRIBUTES:
             value = coerce(target, value)
             return None if value in ("", []) and target not in PAYLOAD_ATTRIBUTES else value
         if not value or not (value := self.attempt(self._rewriter.value, target, value, [])):
             return None
-        is_messages = target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES)
-        return None if is_messages and not any(message.get("parts") for message in objects(value)) else value
+        if target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
+            for message in value:
+                if type(message) is dict and message.get("parts"):
+                    return value
+            return None
+        return value
 
     def offer(self, target: str, value: Any, *origins: Origin) -> None:
         """Fill `target`, unless the emitter or an earlier offer has. `value` may be in a vendor's shape."""
         if value is None:
             return
-        if self.lacks(target):
+        if target not in self._filled:
             self.revise(target, value, *origins)
         elif self._removes_originals and origins:
             self.offers.append(Offer(self.dialect, target, self.shaped(target, value), origins))
@@ -116,6 +123,7 @@ class Reading:
     def keep(self, target: str, value: Any) -> None:
         """Set `target` to a value that `shaped` returned."""
         self.found[target] = value
+        self._filled.add(target)
         self.finders[self.dialect] = None
 
     def offer_output(self, messages: list[Any], *origins: Origin) -> None:
@@ -124,6 +132,14 @@ class Reading:
         if self.lacks(names.FINISH_REASONS):
             reasons = [message.get("finish_reason") for message in objects(messages)]
             self.offer(names.FINISH_REASONS, [reason for reason in reasons if reason])
+
+    def with_finish_reason(self, answers: list[Fields]) -> list[Fields]:
+        """Give a lone answer the reason that the span has."""
+        if len(answers) == 1 and "finish_reason" not in answers[0]:
+            reasons = self.value(names.FINISH_REASONS)
+            if reasons and type(reasons) is list:
+                answers[0]["finish_reason"] = reasons[0]
+        return answers
 
     def offer_usage(self, block: Any) -> None:
         """Offer the counts and the cost in a provider's usage block."""

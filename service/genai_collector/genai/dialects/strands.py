@@ -5,6 +5,7 @@ from . import events
 from .reading import Dialect, Reading
 
 _DETAILS = "gen_ai.client.inference.operation.details"
+_SCHEMA = "gen_ai.tool.json_schema"
 _ON_TOOL_SPAN = {
     "gen_ai.tool.message": ("content", names.TOOL_CALL_ARGUMENTS),
     events.CHOICE: ("message", names.TOOL_CALL_RESULT),
@@ -38,6 +39,16 @@ def _read(reading: Reading) -> None:
             if "tool.result" in event and type(results := reading.json("tool.result", event)) is list:
                 conversation.add(True, [{"role": "tool", "parts": results}], (position, "tool.result"))
     conversation.offer(reading)
+    if _SCHEMA in reading.keys and names.TOOL_NAME in reading.keys:
+        _read_definition(reading)
+
+
+def _read_definition(reading: Reading) -> None:
+    """By default, a tool's own span is the only place that has its schema."""
+    if reading.wants(names.TOOL_DEFINITIONS) and type(schema := reading.json(_SCHEMA)) is dict:
+        name, description = reading.get(names.TOOL_NAME), reading.get(names.TOOL_DESCRIPTION)
+        tool = {"name": name, "description": description, "parameters": schema}
+        reading.offer(names.TOOL_DEFINITIONS, [tool], _SCHEMA)
 
 
 DIALECT = Dialect(

@@ -1,0 +1,75 @@
+"""Scores the captures: does each fact of the conversation stand in the right kind of part?
+
+Run `python -m tests.dialects.facts` for the score and the misses.
+"""
+
+import base64
+import json
+
+from genai_collector.genai import names
+from tests.dialects.harness import MANIFEST, TRUTH, normalized_items, parsed
+
+
+def _places(attributes):
+    """Each (kind of place, text) in one span or log record."""
+    if names.UPSTREAM_COST_USD in attributes:
+        yield "upstream_inference_cost", str(attributes[names.UPSTREAM_COST_USD])
+    lists = {key: value for key in names.MESSAGE_ATTRIBUTES if isinstance(value := attributes.get(key), list)}
+    for tool in lists.get(names.TOOL_DEFINITIONS, ()):
+        yield "description", tool.get("description", "")
+    system = {"role": "system", "parts": lists.get(names.SYSTEM_INSTRUCTIONS, ())}
+    for message in (system, *lists.get(names.INPUT_MESSAGES, ()), *lists.get(names.OUTPUT_MESSAGES, ())):
+        for part in message["parts"]:
+            yield from _places_in_part(message["role"], part)
+
+
+def _places_in_part(role, part):
+    kind, content = part.get("type"), part.get("content", "")
+    if kind == "text":
+        yield role, content
+        yield "signature", part.get("text_signature", "")
+    elif kind == "thinking":
+        yield "thinking", content
+        yield "redacted" if part.get("redacted") else "signature", part.get("signature", "")
+    elif kind == "image-url":
+        yield "media", part["url"]
+    elif kind in ("blob", "binary"):
+        yield "media", base64.b64encode(content).decode() if isinstance(content, bytes) else content
+    elif kind == "tool_call":
+        yield "id", part.get("id", "")
+        yield "serial", json.dumps(part.get("arguments"))
+    elif kind == "tool_call_response":
+        written = json.dumps(part["response"], ensure_ascii=False)
+        yield "result", written.replace("\\\\u2602", "\u2602")
+
+
+def _place_of(fact):
+    words = fact.split(".")
+    if words[0] == "system":
+        return "system"
+    if "media" in words:
+        return "media"
+    return "user" if words[0].endswith("user") else "assistant" if words[-1] == "text" else words[-1]
+
+
+def facts_of(capture):
+    # An error's message belongs in the span's status, which is never touched.
+    return [fact for fact in MANIFEST[capture]["facts_present"] if fact != "error.message"]
+
+
+def misses(capture, **settings):
+    places = {place for item in normalized_items(capture, **settings) for place in _places(parsed(item))}
+    return [
+        fact
+        for fact in facts_of(capture)
+        if not any(kind == _place_of(fact) and TRUTH["facts"][fact] in held for kind, held in places)
+    ]
+
+
+if __name__ == "__main__":
+    missed = {capture: facts for capture in MANIFEST if (facts := misses(capture))}
+    total = sum(len(facts_of(capture)) for capture in MANIFEST)
+    placed = total - sum(map(len, missed.values()))
+    print(f"{placed} of {total} facts ({placed / total:.1%}); {len(MANIFEST) - len(missed)} captures whole")
+    for capture, facts in missed.items():
+        print(f"  {capture}: {', '.join(facts)}")

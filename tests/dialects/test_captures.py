@@ -1,0 +1,157 @@
+"""What real instrumentation libraries sent for one conversation."""
+
+import json
+import random
+
+import pytest
+
+from genai_collector import metrics
+from genai_collector.genai import names
+from genai_collector.otlp.signals import SIGNALS
+from tests.dialects import facts
+from tests.dialects.harness import MANIFEST, TRUTH, normalize, normalized_items, parsed, requests_of
+from tests.genai.generators import KEYS, junk, junk_object
+from tests.support.otlp import attributes_of, items_of, key_values
+
+# Placing these would take a guess.
+UNPLACEABLE = {
+    # The emitter labels thoughts as text. In the first, the call's id is on the tool's span and in no message.
+    "google-adk-2.17.1": ["main.0.tool_calls.0.id", "main.1.thinking", "stream.0.thinking"],
+    "google-adk-2.17.1-latest": ["main.0.thinking", "main.1.thinking", "stream.0.thinking"],
+    # The emitter writes the opaque data as the text of an ordinary reasoning part.
+    "otel-genai-anthropic-1.3b0-event-int64": ["main.0.redacted"],
+    "otel-genai-anthropic-1.3b0-span": ["main.0.redacted"],
+    # The SDK's length limit cut the JSON, which is forwarded as it came.
+    "otel-genai-openai-1.3b0-span-limit512": ["user.media.0", "tools.0.description", "tools.1.description"],
+}
+COUNTS = {
+    names.INPUT_TOKENS: "input_tokens",
+    names.CACHE_READ_TOKENS: "cache_read_tokens",
+    names.CACHE_CREATION_TOKENS: "cache_creation_tokens",
+    names.REASONING_TOKENS: "reasoning_tokens",
+    names.PROVIDER_COST_USD: "cost",
+    names.UPSTREAM_COST_USD: "upstream_inference_cost",
+}
+
+every_capture = pytest.mark.parametrize("capture", MANIFEST)
+
+
+def failures(processor):
+    series = metrics.snapshot()["genai_collector_dialect_failures_total"]
+    return {labels[1:]: value for labels, (value,) in series.items() if labels[0] == processor}
+
+
+@every_capture
+@pytest.mark.parametrize("remove_originals", [False, True])
+def test_facts_stand_in_the_right_kind_of_part(capture, remove_originals):
+    assert facts.misses(capture, remove_originals=remove_originals) == UNPLACEABLE.get(capture, [])
+
+
+@every_capture
+def test_counts_and_cost_are_those_of_the_call(capture):
+    by_output = {call["usage"]["output_tokens"]: call["usage"] for call in TRUTH["main"] + TRUTH["stream"]}
+    calls = [
+        attributes
+        for attributes in map(parsed, normalized_items(capture))
+        if attributes.get(names.OUTPUT_TOKENS) in by_output
+    ]
+    assert len(calls) >= 2
+    for attributes in calls:
+        truth = by_output[attributes[names.OUTPUT_TOKENS]]
+        assert names.INPUT_TOKENS in attributes
+        for key, name in COUNTS.items():
+            assert attributes.get(key, 0) in (truth[name], 0), key
+
+
+@every_capture
+def test_no_part_is_repeated_within_an_attribute(capture):
+    for attributes in map(parsed, normalized_items(capture)):
+        for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
+            if isinstance(attributes.get(key), list):
+                parts = [part for message in attributes[key] for part in message["parts"] if len(part) > 1]
+                assert len(set(map(repr, parts))) == len(parts)
+
+
+@every_capture
+def test_originals_stay(capture):
+    may_change = {*names.MESSAGE_ATTRIBUTES, names.FINISH_REASONS}
+    for signal, data in requests_of(capture):
+        result = normalize(signal, data, name="originals")
+        for before, after in zip(items_of(signal, data), items_of(signal, result), strict=True):
+            old, new = attributes_of(before), attributes_of(after)
+            if names.INPUT_TOKENS in old and names.UNCACHED_INPUT_TOKENS in new:
+                new[names.INPUT_TOKENS] = new[names.UNCACHED_INPUT_TOKENS]
+            assert list(new)[: len(old)] == list(old)
+            assert {key for key in old if new[key] != old[key]} <= may_change
+            for item in (before, after):
+                for holder in (item, *getattr(item, "events", ())):
+                    holder.ClearField("attributes")
+            assert after == before
+    assert failures("originals") == {}
+
+
+@every_capture
+@pytest.mark.parametrize("spelling", ["canonical", "semconv"])
+@pytest.mark.parametrize("remove_originals", [False, True])
+def test_twice_equals_once(capture, spelling, remove_originals):
+    settings = {"spelling": spelling, "remove_originals": remove_originals, "rename_spans": True}
+    for signal, data in requests_of(capture):
+        once = normalize(signal, data, **settings)
+        assert normalize(signal, once, **settings) == once
+
+
+@every_capture
+def test_removing_originals_loses_no_fact(capture):
+    def held(**settings):
+        written = ""
+        for item in normalized_items(capture, **settings):
+            holders = (item, *getattr(item, "events", ()))
+            written += json.dumps([parsed(each) for each in holders], ensure_ascii=False, default=repr)
+        return {name for name, fact in TRUTH["facts"].items() if fact in written}
+
+    assert held(remove_originals=True) >= held()
+
+
+def damaged(rng, value, keys):
+    """`value` with something inside it replaced or left out."""
+    if isinstance(value, str) and value.startswith(("[", "{")) and rng.random() < 0.9:
+        try:
+            return json.dumps(damaged(rng, json.loads(value), keys))
+        except ValueError:
+            return value[: rng.randrange(len(value))]
+    if value and isinstance(value, dict | list) and rng.random() < 0.8:
+        key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value[key] = damaged(rng, value[key], keys)
+        return value
+    return junk_object(rng, 3, keys) if rng.random() < 0.2 else junk(rng, 2, keys)
+
+
+def damaged_request(rng, signal, data):
+    keys = [*KEYS, "messages", "choices", "usage", "generations", "kwargs", "model", "system", "contents"]
+    request = SIGNALS[signal].request.FromString(data)
+    for resource in request.ListFields()[0][1]:
+        for scope in resource.scope_spans if signal == "traces" else resource.scope_logs:
+            for item in scope.spans if signal == "traces" else scope.log_records:
+                for holder in (item, *getattr(item, "events", ())):
+                    attributes = {
+                        key: damaged(rng, value, keys) if rng.random() < 0.2 else value
+                        for key, value in attributes_of(holder).items()
+                        if rng.random() < 0.9
+                    }
+                    holder.ClearField("attributes")
+                    holder.attributes.extend(key_values(attributes))
+    return request.SerializeToString()
+
+
+@every_capture
+def test_damage_never_costs_an_item(capture, rounds=2):
+    rng = random.Random(capture)
+    for signal, data in list(requests_of(capture)) * rounds:
+        data = damaged_request(rng, signal, data)
+        settings = {"name": f"damage/{capture}", "remove_originals": rng.random() < 0.5}
+        once = normalize(signal, data, **settings)
+        assert [item.span_id for item in items_of(signal, once)] == [
+            item.span_id for item in items_of(signal, data)
+        ]
+        assert items_of(signal, normalize(signal, once, **settings)) == items_of(signal, once)
+    assert "error" not in {reason for _, reason in failures(f"damage/{capture}")}

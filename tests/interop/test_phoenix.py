@@ -1,0 +1,88 @@
+"""A real Phoenix shows the reasoning and the image in the semconv spelling. Needs setup_backends.sh."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.dialects.harness import TRUTH, requests_of
+from tests.interop.programs import PEERS
+from tests.support.collector import environment
+from tests.support.net import eventually, free_port
+from tests.support.otlp import fetch, items_of
+
+# Its gRPC server has no setting for the address and would listen on every interface, so it is not started.
+SERVE = """
+from phoenix.server.grpc_server import GrpcServer
+from phoenix.server.main import main
+
+async def stay_off(self): pass
+GrpcServer.__aenter__ = stay_off
+main()
+"""
+
+
+def get(url):
+    try:
+        reply = fetch(url)
+    except OSError:
+        return None
+    return reply.body if reply.status == 200 else None
+
+
+@pytest.fixture(scope="module")
+def phoenix(tmp_path_factory):
+    port = free_port()
+    settings = {
+        "PHOENIX_HOST": "127.0.0.1",
+        "PHOENIX_PORT": str(port),
+        "PHOENIX_WORKING_DIR": str(tmp_path_factory.mktemp("phoenix")),
+        "PHOENIX_TELEMETRY_ENABLED": "false",
+        "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false",
+        "PHOENIX_DISABLE_AGENT_ASSISTANT": "true",
+    }
+    url = f"http://127.0.0.1:{port}"
+    command = [PEERS / "backends/bin/python", "-c", SERVE, "serve"]
+    with subprocess.Popen(command, env=environment(settings)) as server:
+        try:
+            eventually(lambda: server.poll() is not None or get(f"{url}/healthz"), timeout=170)
+            assert server.poll() is None
+            yield url
+        finally:
+            server.kill()
+
+
+def message_view(phoenix, span_ids):
+    """The values that Phoenix shows as messages, once it has stored all of these spans."""
+    body = get(f"{phoenix}/v1/projects/default/spans?limit=1000")
+    spans = (
+        [each for each in json.loads(body)["data"] if each["context"]["span_id"] in span_ids] if body else []
+    )
+    return len(spans) == len(span_ids) and {
+        (key.rpartition("message_content.")[2], value)
+        for each in spans
+        for key, value in each["attributes"].items()
+        if key.startswith(("llm.input_messages.", "llm.output_messages."))
+    }
+
+
+@pytest.mark.parametrize(
+    ("capture", "spelling", "is_shown"),
+    [
+        ("pydantic-ai-2.85.0-v2", "semconv", True),
+        ("vercel-ai-6.0.347", "semconv", True),
+        ("logfire-6.3.0-v1", "semconv", True),
+        ("pydantic-ai-2.85.0-v6", "canonical", False),
+    ],
+)
+def test_reasoning_and_image(phoenix, start_collector, capture, spelling, is_shown):
+    collector = start_collector("--export", phoenix, "--spelling", spelling)
+    signal, request = next(requests_of(capture))
+    collector.send(request)
+
+    span_ids = {each.span_id.hex() for each in items_of(signal, request)}
+    shown = eventually(lambda: message_view(phoenix, span_ids))
+    assert TRUTH["facts"]["user.text"] in {value for _, value in shown}
+    assert (("text", TRUTH["facts"]["main.1.thinking"]) in shown) == is_shown
+    assert (("type", "reasoning") in shown) == is_shown
+    assert (("image.image.url", TRUTH["facts"]["user.media.0"]) in shown) == is_shown
