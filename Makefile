@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help run demo test lint format test-interop test-wheel chaos fuzz peers bench proto
+.PHONY: help run demo test lint format test-interop test-wheel test-deploy chaos fuzz peers bench proto
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## /{printf "  %-13s %s\n", $$1, $$2}' Makefile
@@ -27,6 +27,10 @@ format: .venv/.dev ## Format the code
 
 test-wheel: .venv/.dev ## Install a wheel and a git URL outside the checkout, and push a span through each
 	$(BIN)/python -m pytest -q tests/packaging
+
+test-deploy: .venv/.dev ## Check the image, Compose, Kubernetes and monitoring files, with a real Prometheus
+	bash tests/deploy/setup.sh
+	$(BIN)/python -m pytest -q tests/deploy $(ARGS)
 
 test-interop: .venv/.dev peers ## Test with the Go Collector, Kafka, Phoenix and the Go, Java and JavaScript SDKs
 	bash tests/interop/setup.sh
