@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+from tests.interop.conversation import NORMALIZED
 from tests.interop.programs import PEERS, send_span
 
 
@@ -21,6 +22,5 @@ def test_axflow_decodes_the_tail(start_collector, backend):
             reader.kill()
 
     (span,) = [value["value"] for value in values if value["type"] == "chunk"]
-    text = json.dumps(span, ensure_ascii=False)
-    assert "thinking" in text
-    assert "What is in 東京?" in text
+    attributes = {each["key"]: each["value"] for each in span["attributes"]}
+    assert json.loads(attributes["gen_ai.input.messages"]["stringValue"]) == NORMALIZED
