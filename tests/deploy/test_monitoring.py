@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-import pytest
 import yaml
 
 from genai_collector.otlp.signals import TRACES

@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
@@ -20,6 +22,7 @@ from tests.support import otlp
 from tests.support.collector import cli, pipeline
 from tests.support.net import eventually, free_port
 
+EXAMPLES = Path(__file__).parents[2] / "deploy/kafka"
 PARTITIONS = 4
 SENT = "otelcol_exporter_sent_spans_total"
 ACCEPTED = "otelcol_receiver_accepted_spans_total"
@@ -83,13 +86,13 @@ def producing(exporter, **settings):
     return pipeline({"kafka": exporter}, **settings)
 
 
-def consuming(receiver, backend, signals=("traces",), processors=None, **exporter):
+def consuming(receiver, backend, processors=None, **exporter):
     stages = {"receivers": ["kafka"], "processors": list(processors or ()), "exporters": ["otlp_http"]}
     return {
         "receivers": {"kafka": receiver},
         "processors": processors or {},
         "exporters": {"otlp_http": {"endpoint": backend.http_url} | exporter},
-        "service": {"pipelines": dict.fromkeys(signals, stages)},
+        "service": {"pipelines": {"traces": stages}},
     }
 
 
@@ -265,6 +268,15 @@ def test_requests_are_split_to_the_size_limit(broker, start_collector, backend, 
     wait_for_numbers(backend, 120)
 
 
+def test_records_that_fit_alone_are_not_refused_together(broker, start_collector):
+    topic = Topic(broker, **{"max.message.bytes": 100_000})
+    producer = start_collector(config=producing(topic.exporter()))
+    with ThreadPoolExecutor(16) as senders:
+        list(senders.map(producer.send, [otlp.numbered([number], padding=60_000) for number in range(200)]))
+    eventually(lambda: producer.metric(SENT) + producer.metric("genai_collector_set_aside_items") == 200)
+    assert producer.metric(SENT) == 200
+
+
 def test_undecodable_records_are_set_aside_and_counted(topic, start_collector, backend):
     # The second is valid protobuf, of some other schema.
     strangers = [b"\xff\xff not protobuf", b"\x78\x01"]
@@ -299,15 +311,15 @@ def test_reading_waits_while_too_much_is_set_aside(topic, start_collector, backe
     wait_for_numbers(backend, 2)
 
 
-def test_each_signal_has_the_go_collectors_default_topic(broker, start_collector, backend):
-    settings = {"brokers": [broker.address]}
-    producer = start_collector(config=producing(settings, signals=SIGNALS))
+def test_the_examples_carry_each_signal_on_its_default_topic(broker, start_collector, backend):
+    variables = {"KAFKA_BROKER": broker.address, "BACKEND_URL": backend.http_url}
+    producer = start_collector("--config", EXAMPLES / "producer.yaml", env=variables)
     gauge = {"name": "depth", "gauge": {"data_points": [{"as_int": 1}]}}
     metrics = SIGNALS["metrics"].request(resource_metrics=[{"scope_metrics": [{"metrics": [gauge]}]}])
     producer.send(otlp.numbered([0]))
     producer.send(otlp.logs({"event_name": "started"}), "logs")
     producer.send(metrics.SerializeToString(), "metrics")
-    start_collector(config=consuming(settings | {"heartbeat_interval": "500ms"}, backend, signals=SIGNALS))
+    start_collector("--config", EXAMPLES / "consumer.yaml", env=variables)
     assert backend.wait_for(1)[0].name == "0"
     assert backend.wait_for(1, "logs")[0].event_name == "started"
     assert backend.wait_for(1, "metrics")[0].name == "depth"
