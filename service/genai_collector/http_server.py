@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 
 
-class _Connection(web.RequestHandler):  # type: ignore[type-arg]
+class _Connection(web.RequestHandler):
     def handle_error(
         self,
         request: web.BaseRequest,
@@ -30,10 +30,10 @@ class _Connection(web.RequestHandler):  # type: ignore[type-arg]
         )
 
 
-class _Server(web.Server):  # type: ignore[type-arg]
+class _Server(web.Server):
     def __call__(self) -> _Connection:
         return _Connection(
-            self, loop=asyncio.get_running_loop(), auto_decompress=False, access_log=None, logger=_SILENT
+            self, loop=asyncio.get_running_loop(), auto_decompress=False, access_log=_SILENT, logger=_SILENT
         )
 
 

@@ -30,8 +30,8 @@ class Filter(NamedTuple):
 class Sighting(NamedTuple):
     pipeline: str
     payload: Payload
-    # The rules that fired, by span id.
-    rules: dict[bytes, list[str]]
+    # The rules that fired, by the positions of the group and the span.
+    rules: dict[int, list[list[str]]]
 
 
 def data_line(**value: Any) -> bytes:
@@ -53,12 +53,10 @@ class Tap:
         self.readers: list[_Reader] = []
 
     def sight(self, pipeline: str, payload: Payload, batch: Batch) -> Sighting:
-        rules = {}
-        if batch.is_open and any(reader.buffered_bytes < _BUFFER_BYTES for reader in self.readers):
-            rules = {
-                item.message.span_id: item.fired for group in batch.groups for item in group.opened.values()
-            }
-        return Sighting(pipeline, payload, rules)
+        is_wanted = batch.is_open and any(reader.buffered_bytes < _BUFFER_BYTES for reader in self.readers)
+        return Sighting(
+            pipeline, payload, dict(enumerate(group.rules() for group in batch.groups)) if is_wanted else {}
+        )
 
     def publish(self, sighting: Sighting) -> None:
         for reader in self.readers:
@@ -107,7 +105,8 @@ class Tap:
 
 def _matching_lines(reader: _Reader, sighting: Sighting) -> Iterator[bytes]:
     wanted = reader.wanted
-    for group in Batch(TRACES, sighting.payload).groups:
+    for position, group in enumerate(Batch(TRACES, sighting.payload).groups):
+        rules = sighting.rules.get(position)
         if wanted.service and group.resource.encoded("service.name") != values.encode(wanted.service):
             continue
         for index, encoded in enumerate(group.encoded):
@@ -119,7 +118,7 @@ def _matching_lines(reader: _Reader, sighting: Sighting) -> Iterator[bytes]:
             models = (span.encoded(names.REQUEST_MODEL), span.encoded(names.RESPONSE_MODEL))
             if wanted.model and values.encode(wanted.model) not in models:
                 continue
-            yield _line(group, encoded, sighting.pipeline, sighting.rules.get(span.message.span_id, []))
+            yield _line(group, encoded, sighting.pipeline, rules[index] if rules else [])
 
 
 def _line(group: Group, span: bytes, pipeline: str, rules: list[str]) -> bytes:

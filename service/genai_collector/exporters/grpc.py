@@ -1,6 +1,9 @@
 """OTLP over gRPC."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import grpc
@@ -10,8 +13,10 @@ from ..config.addresses import grpc_address
 from ..config.exporters import GrpcExporterSettings
 from ..otlp import status
 from ..otlp.batch import Payload
+from ..otlp.compression import compress
 from ..otlp.signals import SIGNALS, Signal
 from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
+from .grpc_gzip import accept_gzipped
 from .proxy import proxy_for
 
 _Code = grpc.StatusCode
@@ -45,8 +50,11 @@ class GrpcExporter(Exporter):
         self._calls: dict[Signal, Any] = {
             signal: self._channel.unary_unary(f"/{signal.grpc_service}/Export") for signal in SIGNALS.values()
         }
+        self._compresses = settings.compression == "gzip" and all(map(accept_gzipped, self._calls.values()))
+        # Calls block a thread each. Lanes bound how many there are.
+        self._threads = ThreadPoolExecutor(1024)
 
-    def _open_channel(self) -> grpc.aio.Channel:
+    def _open_channel(self) -> grpc.Channel:
         settings, tls = self._settings, self._settings.tls
         proxy = proxy_for(self._address, settings.uses_tls)
         options: list[tuple[str, Any]] = [
@@ -67,12 +75,12 @@ class GrpcExporter(Exporter):
         target = f"dns:///{self._address}"
         compression = grpc.Compression.Gzip if settings.compression == "gzip" else None
         if not settings.uses_tls:
-            return grpc.aio.insecure_channel(target, options, compression)
+            return grpc.insecure_channel(target, options, compression)
         client_context(tls)  # grpcio reports unusable files only as failed calls.
         if tls.server_name_override:
             options.append(("grpc.ssl_target_name_override", tls.server_name_override))
         files = [read_secret(path) if path else None for path in (tls.ca_file, tls.key_file, tls.cert_file)]
-        return grpc.aio.secure_channel(target, grpc.ssl_channel_credentials(*files), options, compression)
+        return grpc.secure_channel(target, grpc.ssl_channel_credentials(*files), options, compression)
 
     def destination(self, signal: Signal) -> str:
         return f"{self._address} (gRPC, {'TLS' if self._settings.uses_tls else 'no TLS'})"
@@ -84,17 +92,18 @@ class GrpcExporter(Exporter):
         metadata = self._metadata
         if self._tokens:
             metadata += ((self._tokens.header, self._tokens.current()[0]),)
+        message = compress("gzip", payload.data) if self._compresses else payload.data
+        call = partial(self._calls[signal], message, self._settings.timeout, metadata)
         try:
-            response = await self._calls[signal](
-                payload.data, timeout=self._settings.timeout, metadata=metadata
-            )
-        except grpc.aio.AioRpcError as error:
+            response = await asyncio.get_running_loop().run_in_executor(self._threads, call)
+        except grpc.RpcError as error:
             return _classify(error)
         rejected = rejected_items(signal, response) if response else 0
-        return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(payload.data))
+        return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(message))
 
     async def close(self) -> None:
-        await self._channel.close()
+        self._channel.close()
+        self._threads.shutdown()
 
 
 def _classify(error: Any) -> Outcome:

@@ -1,12 +1,15 @@
 """Rewrites one message attribute, as text or as a parsed value."""
 
+from functools import lru_cache
 from typing import Any
 
-from . import jsontext, rules, shortcut
+from . import jsontext, names, rules, shortcut
 from .jsontext import Unreadable
 from .rules import NullScope, Rules
 from .spelling import SpellingName
 from .verbatim import restore_payloads
+
+_MAX_REMEMBERED_SIZE = 32 << 10
 
 
 class Rewriter:
@@ -17,8 +20,21 @@ class Rewriter:
 
     def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
         self._rules = Rules(spelling, strip_nulls)
+        # An application offers the same tools on call after call.
+        self._remembered_tools = lru_cache(128)(self._tools)
 
     def text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+        if attribute == names.TOOL_DEFINITIONS and len(text) <= _MAX_REMEMBERED_SIZE:
+            rewritten, applied = self._remembered_tools(text)
+            fired += applied
+            return rewritten if applied else text
+        return self._text(attribute, text, fired)
+
+    def _tools(self, text: bytes) -> tuple[bytes, list[str]]:
+        fired: list[str] = []
+        return self._text(names.TOOL_DEFINITIONS, text, fired), fired
+
+    def _text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         if not (self._rules.strips_payloads and b"null" in text):
             rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
             if rewritten is not None:

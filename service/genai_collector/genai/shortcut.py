@@ -4,45 +4,68 @@ Typed decoding leaves payloads as raw text and drops null members in C. Any othe
 it fail, and the general rules take over. A property test holds the two equal.
 """
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Union
 
 import msgspec
-from msgspec import Raw
+from msgspec import Raw, field
 from stringzilla import count as occurrences
 
 from . import names
 from .rules import NULLS
-from .spelling import Spelling
+from .spelling import URL_TYPES, Spelling
 
+# A raw null is not None, so each struct calls the one that must go `payload`.
 _ABSENT = Raw()
 _NULL = Raw(b"null")
-_TEXTUAL = frozenset({"text", "tool_call", "tool_call_response", "thinking", "reasoning"})
+_HOLD_MESSAGES = (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES)
 
 
 class _Strict(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     pass
 
 
-class _Part(_Strict):
-    type: Literal[
-        "text", "thinking", "reasoning", "tool_call", "tool_call_response", "compaction",
-        "uri", "image-url", "audio-url", "video-url", "document-url", "blob", "binary", "file",
-    ]  # fmt: skip
-    id: str | None = None
-    name: str | None = None
-    content: Raw = _ABSENT
-    arguments: Raw = _ABSENT
-    response: Raw = _ABSENT
-    signature: str | None = None
+class _Text(_Strict, tag="text"):
+    payload: Raw = field(default=_ABSENT, name="content")
     text_signature: str | None = None
+
+
+class _Thought(_Strict):
+    payload: Raw = field(default=_ABSENT, name="content")
+    signature: str | None = None
     provider_name: str | None = None
     redacted: bool | None = None
+
+
+class _ToolCall(_Strict, tag="tool_call"):
+    id: str | None = None
+    name: str | None = None
+    payload: Raw = field(default=_ABSENT, name="arguments")
+
+
+class _ToolResponse(_Strict, tag="tool_call_response"):
+    id: str | None = None
+    name: str | None = None
+    response: Raw = _ABSENT
+    payload: ClassVar[Raw] = _ABSENT
+
+
+class _Media(_Strict):
     modality: str | None = None
     mime_type: str | None = None
     media_type: str | None = None
     uri: str | None = None
     url: str | None = None
     file_id: str | None = None
+    payload: Raw = field(default=_ABSENT, name="content")
+
+
+def _tagged(base: type[_Strict], *types: str) -> dict[str, type]:
+    return {name: msgspec.defstruct(name, [], bases=(base,), tag=name) for name in types}
+
+
+_THOUGHTS = _tagged(_Thought, "thinking", "reasoning")
+_MEDIA = frozenset(_tagged(_Media, "uri", "blob", "binary", "file", *URL_TYPES.values()).values())
+_Part: Any = Union[_Text, _ToolCall, _ToolResponse, *_THOUGHTS.values(), *_MEDIA]
 
 
 class _Message(_Strict):
@@ -60,7 +83,7 @@ class _Tool(_Strict, kw_only=True):
     type: str | None = None
     name: str
     description: str | None = None
-    parameters: Raw = _ABSENT
+    payload: Raw = field(default=_ABSENT, name="parameters")
 
 
 _messages = msgspec.json.Decoder(list[_Message]).decode
@@ -72,46 +95,42 @@ _encode = msgspec.json.Encoder().encode
 def rewrite(attribute: str, text: bytes, spelling: Spelling, fired: list[str]) -> bytes | None:
     """Return the new text, `text` itself if no rule applies, or None to leave it to the general rules."""
     entries: list[Any]
-    rules: list[str] = []
     try:
-        if attribute == names.TOOL_DEFINITIONS:
-            entries = _tools(text)
-            for tool in entries:
-                if tool.parameters == _NULL:
-                    tool.parameters = _ABSENT
-        elif attribute == names.SYSTEM_INSTRUCTIONS:
-            entries = _parts(text)
-            _respell(entries, spelling, rules)
+        if attribute in _HOLD_MESSAGES:
+            entries = holders = _messages(text)
         else:
-            entries = _messages(text)
-            for message in entries:
-                _respell(message.parts, spelling, rules)
+            entries = _tools(text) if attribute == names.TOOL_DEFINITIONS else _parts(text)
+            holders = [_Message("system", entries)]
     except (ValueError, RecursionError):
         return None
-    nulls = occurrences(text, b"null")
-    if not nulls and not rules:
-        return text
-    rewritten = _encode(entries)
-    if nulls:
+    already_fired = len(fired)
+    foreign = _THOUGHTS[spelling.foreign_thinking]
+    for holder in holders:
+        has_media = False
+        for part in holder.parts:
+            if part.payload == _NULL:
+                part.payload = _ABSENT
+            if type(part) is foreign:
+                part.__class__ = _THOUGHTS[spelling.thinking]
+                fired.append(spelling.thinking_rule)
+            elif type(part) in _MEDIA:
+                has_media = True
+        if has_media:
+            _respell_media(holder.parts, spelling, fired)
+    if nulls := occurrences(text, b"null"):
+        rewritten = _encode(entries)
         # Payloads are copied, so each "null" that is gone was a member of the envelope.
-        rules += [NULLS] * (nulls - occurrences(rewritten, b"null"))
-    fired += rules
-    return rewritten if rules else text
+        fired += [NULLS] * (nulls - occurrences(rewritten, b"null"))
+        if len(fired) > already_fired:
+            return rewritten
+        # An escaped letter can spell a "null" that makes up for one that went.
+        return None if occurrences(text, b"\\u006") or occurrences(text, b"\\u007") else text
+    return _encode(entries) if len(fired) > already_fired else text
 
 
-def _respell(parts: list[Any], spelling: Spelling, fired: list[str]) -> None:
+def _respell_media(parts: list[Any], spelling: Spelling, fired: list[str]) -> None:
     for index, part in enumerate(parts):
-        if part.content == _NULL:
-            part.content = _ABSENT
-        if part.arguments == _NULL:
-            part.arguments = _ABSENT
-        kind = part.type
-        if part.response == _NULL and kind != "tool_call_response":
-            part.response = _ABSENT
-        if kind == spelling.foreign_thinking:
-            part.type = spelling.thinking
-            fired.append(spelling.thinking_rule)
-        elif kind not in _TEXTUAL:
+        if type(part) in _MEDIA:
             members = msgspec.to_builtins(part, builtin_types=(Raw,))
             if rule := spelling.respell_media(members):
                 fired.append(rule)

@@ -18,10 +18,9 @@ _MAX_LINED_UP = 3000
 
 def diff_lines(place: str, batch: Batch) -> Iterator[str]:
     for group in batch.groups:
-        for index, after in sorted(group.opened.items()):
-            if not after.changed and not after.dropped:
-                continue
-            before = Item(type(after.message).FromString(group.encoded[index]))
+        for index in group.changed():
+            after = group.open(index)
+            before = Item(type(after.message).FromString(group.arrived[index]))
             title = " ".join(filter(None, [place, before.message.name, before.message.span_id.hex()]))
             old, new = _fields(before), {} if after.dropped else _fields(after)
             for key in old | new:

@@ -92,10 +92,7 @@ class Job:
     def _process(self, place: str, signal: Signal, payload: Payload) -> Payload:
         result, batch = self._chains[signal].run(payload)
         if result is not payload:
-            self.changed += (
-                sum(item.changed or item.dropped for group in batch.groups for item in group.opened.values())
-                or 1
-            )
+            self.changed += sum(len(group.changed()) for group in batch.groups) or 1
             if self._output == "diff":
                 for line in diff_lines(place, batch):
                     click.secho(printable(line), fg=_DIFF_COLOURS.get(line[:1]))

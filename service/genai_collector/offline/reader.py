@@ -90,16 +90,18 @@ def _signal_of(data: bytes) -> Signal:
     first = next((scope.items[0] for resource in resources for scope in resource.scopes if scope.items), b"")
     sample = delimited(b"\n", delimited(b"\x12", delimited(b"\x12", first)))
 
-    def explained_bytes(signal: Signal) -> int:
+    def fit(signal: Signal) -> tuple[bool, bool, int]:
         try:
-            request = signal.request.FromString(mend.fold_deep_values(signal, sample, 8))
+            mended = mend.fold_deep_values(signal, sample, 20)
+            request = signal.request.FromString(mended)
         except (BadData, DecodeError):
-            return 0
+            return False, False, 0
+        size = request.ByteSize()
         request.DiscardUnknownFields()
-        return request.ByteSize()
+        return len(mended) == len(sample), request.ByteSize() == size, request.ByteSize()
 
     is_span = first.startswith(b"\n\x10") and first[18:20] == b"\x12\x08"
-    return TRACES if is_span else max(reversed(SIGNALS.values()), key=explained_bytes)
+    return TRACES if is_span else max(reversed(SIGNALS.values()), key=fit)
 
 
 def _request(place: str, signal: Signal, data: bytes, is_json: bool = False) -> Iterator[Document]:

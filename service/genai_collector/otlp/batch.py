@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import compress, count, repeat
+from operator import not_
 from typing import NamedTuple
 
 from stringzilla import contains
@@ -35,9 +37,12 @@ class Group:
     def __init__(self, signal: Signal, resource: views.ResourceGroup, scope: views.ScopeGroup) -> None:
         self.resource_view = resource
         self.scope_view = scope
-        # Each item as it arrived.
-        self.encoded: list[bytes] = scope.items[:]
+        # Each item as it arrived, and as it was before it was opened.
+        self.arrived: list[bytes] = scope.items[:]
+        self.encoded = self.arrived.copy()
         self.opened: dict[int, Item] = {}
+        # The rules that fired, for each item that was replaced in `encoded`.
+        self.replaced: dict[int, list[str]] = {}
         self._parse = _PARSERS[signal]
 
     @cached_property
@@ -53,24 +58,26 @@ class Group:
         item = self.opened.get(index)
         if item is None:
             item = self.opened[index] = Item(self._parse(self.encoded[index]))
+            item.fired += self.replaced.get(index, ())
         return item
 
-    def containing(self, markers: Iterable[bytes]) -> list[Item]:
-        """Open the items whose bytes hold a marker. Those that are open already come too, in order."""
-        encoded = self.encoded
-        closed = [index for index in range(len(encoded)) if index not in self.opened]
+    def marked(self, markers: Iterable[bytes]) -> list[int]:
+        """The indexes of the items whose bytes hold a marker, and of those that are open and not dropped."""
+        encoded, opened = self.encoded, self.opened
+        found = {index for index, item in opened.items() if not item.dropped}
+        unmarked = encoded
         joined: bytes | None = None
         for position, marker in enumerate(markers):
             # The first marker finds most items, and one search of the rest usually rules out each other one.
             if position:
-                joined = joined or b"".join([encoded[index] for index in closed])
+                joined = joined or b"".join(unmarked)
                 if not contains(joined, marker):
                     continue
-            closed = [index for index in closed if not contains(encoded[index], marker)]
-            if not closed:
-                break
-        items = map(self.open, sorted(set(range(len(encoded))).difference(closed)))
-        return [item for item in items if not item.dropped]
+            hits = list(map(contains, encoded, repeat(marker)))
+            found.update(index for index in compress(count(), hits) if index not in opened)
+            if not position:
+                unmarked = list(compress(encoded, map(not_, hits)))
+        return sorted(found)
 
     def current(self) -> list[bytes]:
         """Each item encoded with the changes made so far. A dropped one is empty."""
@@ -82,9 +89,25 @@ class Group:
                 current[index] = item.message.SerializeToString()
         return current
 
+    def changed(self) -> list[int]:
+        """The indexes of the items that were changed or dropped."""
+        edited = (index for index, item in self.opened.items() if item.changed or item.dropped)
+        return sorted({*self.replaced, *edited})
+
+    def rules(self) -> list[list[str]]:
+        """The rules that fired for each item that remains, in order."""
+        items = map(self.opened.get, range(len(self.encoded)))
+        return [
+            item.fired if item else self.replaced.get(index, [])
+            for index, item in enumerate(items)
+            if not (item and item.dropped)
+        ]
+
     def close(self) -> bool:
         """Write the changed items back, and return whether there were any."""
-        items, changed = self.scope_view.items, False
+        items, changed = self.scope_view.items, bool(self.replaced)
+        for index in self.replaced:
+            items[index] = self.encoded[index]
         for index, item in self.opened.items():
             if item.flush():
                 items[index] = item.message.SerializeToString()
@@ -120,12 +143,17 @@ class Batch:
     def is_open(self) -> bool:
         return "groups" in self.__dict__
 
-    def containing(self, markers: tuple[bytes, ...]) -> Iterator[tuple[Group, list[Item]]]:
-        """See `Group.containing`. A request with no marker anywhere is not parsed at all."""
+    def marked(self, markers: tuple[bytes, ...]) -> Iterator[tuple[Group, list[int]]]:
+        """See `Group.marked`. A request with no marker anywhere is not parsed at all."""
         if self.is_open or any(contains(self.payload.data, marker) for marker in markers):
             for group in self.groups:
-                if items := group.containing(markers):
-                    yield group, items
+                if indexes := group.marked(markers):
+                    yield group, indexes
+
+    def containing(self, markers: tuple[bytes, ...]) -> Iterator[tuple[Group, list[Item]]]:
+        """The marked items, opened."""
+        for group, indexes in self.marked(markers):
+            yield group, list(map(group.open, indexes))
 
     def close(self) -> Payload:
         """The request with every change written. With none, it keeps its bytes."""

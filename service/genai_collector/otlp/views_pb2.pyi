@@ -189,3 +189,19 @@ class LogRecordElements(_message.Message):
     ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
     attributes: _containers.RepeatedScalarFieldContainer[bytes]
     def __init__(self, attributes: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class SpanColumns(_message.Message):
+    __slots__ = ("attributes", "event")
+    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
+    EVENT_FIELD_NUMBER: _ClassVar[int]
+    attributes: Columns
+    event: bytes
+    def __init__(self, attributes: _Optional[_Union[Columns, _Mapping]] = ..., event: _Optional[bytes] = ...) -> None: ...
+
+class Columns(_message.Message):
+    __slots__ = ("keys", "values")
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    values: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, keys: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[bytes]] = ...) -> None: ...

@@ -19,6 +19,7 @@ from ..otlp.item import Item
 from ..otlp.signals import TRACES
 from ..otlp.wire import delimited
 from .base import Context
+from .normalize_encoded import may_offer_tools, normalize_encoded
 from .normalize_plan import Plan, Plans
 from .normalize_source import ItemSource, event_name, remove
 
@@ -67,34 +68,49 @@ class Normalize:
         rules: list[str] = []
         is_traces = batch.signal is TRACES
         renames = is_traces and self._settings.rename_spans
-        for group, items in batch.containing(self._markers):
-            for item in items:
+        plans, rewriter = self._plans, self._rewriter
+        for group, indexes in batch.marked(self._markers):
+            for index in indexes:
                 fired: list[str] = []
-                plan = self._plans[item.keys]
-                if plan.mappings:
-                    plan = self._map(item, group, plan)
-                self._apply_rules(item, plan, fired)
-                steps = plan.dialects
-                if not is_traces:
-                    if event_name(item) in EVENT_NAMES:
-                        steps += plan.events
-                elif item.message.events:
-                    for event in item.events:
-                        self._apply_rules(event, self._plans[event.keys], fired)
-                    if not EVENT_NAMES.isdisjoint([event.message.name for event in item.events]):
-                        steps += plan.events
-                if FLAT_MESSAGE in fired and names.TOOL_DEFINITIONS not in plan.keys:
-                    steps += self._offered_tools(item, plan)
-                if steps:
-                    self._translate(item, group, plan, steps)
-                    if self._settings.mappings:  # A mapping may start from what a dialect wrote.
-                        self._map(item, group, self._plans[item.keys])
-                if renames:
-                    _rename(item, fired)
-                item.fired += fired
+                is_usual = (
+                    is_traces and not renames and index not in group.opened and index not in group.replaced
+                )
+                rewritten = (
+                    normalize_encoded(group.encoded[index], plans, rewriter, fired) if is_usual else None
+                )
+                if rewritten is None:
+                    fired = self._normalize(group.open(index), group, is_traces, renames)
+                elif fired:
+                    group.encoded[index], group.replaced[index] = rewritten, fired
                 rules += fired
         for rule, count in collections.Counter(rules).items():
             REWRITES.labels(self._name, rule).value += count
+
+    def _normalize(self, item: Item, group: Group, is_traces: bool, renames: bool) -> list[str]:
+        fired: list[str] = []
+        plan = self._plans[item.keys]
+        if plan.mappings:
+            plan = self._map(item, group, plan)
+        self._apply_rules(item, plan, fired)
+        steps = plan.dialects
+        if not is_traces:
+            if event_name(item) in EVENT_NAMES:
+                steps += plan.events
+        elif item.message.events:
+            for event in item.events:
+                self._apply_rules(event, self._plans[event.keys], fired)
+            if not EVENT_NAMES.isdisjoint([event.message.name for event in item.events]):
+                steps += plan.events
+        if FLAT_MESSAGE in fired and names.TOOL_DEFINITIONS not in plan.keys:
+            steps += self._offered_tools(item, plan)
+        if steps:
+            self._translate(item, group, plan, steps)
+            if self._settings.mappings:  # A mapping may start from what a dialect wrote.
+                self._map(item, group, self._plans[item.keys])
+        if renames:
+            _rename(item, fired)
+        item.fired += fired
+        return fired
 
     def _apply_rules(self, item: Item, plan: Plan, fired: list[str]) -> None:
         attributes = item.attributes
@@ -125,7 +141,7 @@ class Normalize:
     @staticmethod
     def _offered_tools(item: Item, plan: Plan) -> tuple[Step, ...]:
         encoded = [item.attributes[index].value for index, _ in plan.messages]
-        return (OFFERED_TOOLS,) if any(b"tools" in each or b"functions" in each for each in encoded) else ()
+        return (OFFERED_TOOLS,) if any(map(may_offer_tools, encoded)) else ()
 
     def _map(self, item: Item, group: Group, plan: Plan) -> Plan:
         """Apply the user's mappings, and return the plan for the keys that result."""

@@ -20,6 +20,7 @@ from .intake import UPLOAD_TIMEOUT, Body, Intake, Unauthenticated
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 # A message's size is unknown until it has arrived, so each read holds this much of the budget.
 _EXPECTED_SIZE = 4 << 20
+_ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 
 
 class GrpcReceiver(Receiver):
@@ -79,6 +80,8 @@ class GrpcReceiver(Receiver):
         }
         return [
             ("grpc.max_receive_message_length", self._limit),
+            # We inflate messages ourselves: several times faster, and no further than the limit.
+            ("grpc.per_message_decompression", 0),
             ("grpc.http2.max_ping_strikes", 0),
             # Probing widens the windows, and the library would then buffer messages that we have no room for.
             ("grpc.http2.bdp_probe", 0),
@@ -96,13 +99,21 @@ class GrpcReceiver(Receiver):
                 if not self._tokens.admits(presented):
                     raise Unauthenticated
             with intake.budget.lease() as lease:
-                await intake.accept(Body([await _read(context, lease)], self._limit), lease)
+                chunks = [await _read(context, lease)]
+                await intake.accept(Body(chunks, self._limit, _encoding_of(chunks[0])), lease)
         except Exception as error:
             failure = intake.failure(error)
         else:
             return b""
         await context.abort(_CODES[failure.code], failure.message, status.trailers(*failure))
         raise AssertionError("abort returned")
+
+
+def _encoding_of(message: bytes) -> str:
+    """grpcio does not say whether a message was compressed, but no request starts as these streams do."""
+    return (
+        "gzip" if message.startswith(b"\x1f\x8b") else "deflate" if message.startswith(_ZLIB_HEADERS) else ""
+    )
 
 
 async def _read(context: Any, lease: Lease) -> bytes:

@@ -65,4 +65,4 @@ def _ids(batch: Batch, group: Group, index: int) -> tuple[bytes, bytes]:
     if batch.signal is TRACES and any(span):
         parent = message.parent_span_id
         return trace + span, parent and trace + parent
-    return blake2b(group.encoded[index], digest_size=16).digest(), trace + span if any(span) else b""
+    return blake2b(group.arrived[index], digest_size=16).digest(), trace + span if any(span) else b""
