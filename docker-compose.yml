@@ -14,7 +14,8 @@ services:
     # Shutdown takes up to 3 s for senders and 20 s to drain.
     stop_grace_period: 35s
     environment:
-      GENAI_COLLECTOR_EXPORT: http://jaeger:4318
+      # Jaeger takes only traces. Logs and metrics go to a file on the volume.
+      OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://jaeger:4318/v1/traces
       GENAI_COLLECTOR_USAGE: "true"
     volumes:
       - queue:/var/lib/genai-collector

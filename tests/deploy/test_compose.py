@@ -33,7 +33,10 @@ def test_the_collector_has_time_to_drain(services):
 
 
 def test_the_applications_calls_arrive_rewritten_and_priced(services, start_collector, backend):
-    variables = services["collector"]["environment"] | {"GENAI_COLLECTOR_EXPORT": backend.http_url}
+    variables = {
+        name: value.replace("http://jaeger:4318", backend.http_url)
+        for name, value in services["collector"]["environment"].items()
+    }
     collector = start_collector(env=variables)
     (script,) = services["app"]["volumes"]
     # With no site packages, since the image has no SDK.
