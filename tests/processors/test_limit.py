@@ -1,9 +1,8 @@
 import base64
 import json
+import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from genai_collector.config.limit import LimitSettings
@@ -16,7 +15,6 @@ from tests.processors.harness import CAPTURE_NAMES, captured, message, normalize
 from tests.support.otlp import MESSAGES, attributes_of, items_of, key_values, logs, span, traces
 
 IMAGE = base64.b64encode(bytes(range(250)) * 20).decode()
-seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
 
 def limit(attribute=None, whole=None):
@@ -149,83 +147,88 @@ def test_unusable_settings(limits):
         limit(*limits)
 
 
-TEXTS = st.builds(str.__mul__, st.text('ab "\\\n\x01é東🙂[{\ud83d', max_size=6), st.sampled_from([1, 9, 150]))
-KEYS = st.sampled_from(["type", "role", "parts", "content", "id", "data", "signature", "url", "k" * 90])
-JSON = st.recursive(
-    TEXTS
-    | st.sampled_from([None, True, 1.5, 10**70, float("nan"), IMAGE[:400], f"data:;base64,{IMAGE}", "blob"]),
-    lambda inner: (
-        st.lists(inner, max_size=5) | st.dictionaries(KEYS, inner, max_size=4) | inner.map(json.dumps)
-    ),
-    max_leaves=12,
-)
+KEYS = ["type", "role", "parts", "content", "id", "data", "signature", "url", "k" * 90]
+LEAVES = [
+    None,
+    True,
+    1.5,
+    10**70,
+    float("nan"),
+    IMAGE[:400],
+    f"data:;base64,{IMAGE}",
+    "blob",
+    "user",
+    "tool_call",
+]
 
 
-@st.composite
-def conversations(draw):
-    messages = [message("system", text(draw(TEXTS)))] * draw(st.integers(0, 1))
-    for number in range(draw(st.integers(1, 5))):
-        messages += [message("user", text(draw(TEXTS)))] * draw(st.integers(0, 1))
-        calls = [f"c{number}.{each}" for each in range(draw(st.sampled_from([1, 2, 12])))]
-        payload = draw(JSON)
+def random_text(rng):
+    alphabet = 'ab "\\\n\x01é東🙂[{' + "\ud83d" * (rng.random() < 0.05)
+    return "".join(rng.choices(alphabet, k=rng.randint(0, 6))) * rng.choice([1, 9, 150])
+
+
+def random_json(rng, depth=3, kinds=("text", "text", "leaf", "list", "object", "encoded")):
+    kind = rng.choice(kinds if depth else ("text", "leaf"))
+    if kind in ("text", "leaf"):
+        return random_text(rng) if kind == "text" else rng.choice(LEAVES)
+    members = [random_json(rng, depth - 1) for _ in range(rng.randint(0, 4))]
+    if kind == "list":
+        return rng.choice([members, [{rng.choice(KEYS): each} for each in members]])
+    return {rng.choice(KEYS): each for each in members} if kind == "object" else json.dumps(members)
+
+
+def random_conversation(rng):
+    messages = [message("system", text(random_text(rng)))] * rng.randint(0, 1)
+    for number in range(rng.randint(1, 5)):
+        messages += [message("user", text(random_text(rng)))] * rng.randint(0, 1)
+        calls = [f"c{number}.{each}" for each in range(rng.choice([1, 2, 12]))]
+        payload = random_json(rng, 2)
         thinking = {
             "type": "thinking",
-            "content": draw(TEXTS),
-            "signature": IMAGE[: draw(st.sampled_from([8, 900]))],
+            "content": random_text(rng),
+            "signature": IMAGE[: rng.choice([8, 900])],
         }
         made = [{"type": "tool_call", "id": call, "name": "f", "arguments": payload} for call in calls]
         results = [{"type": "tool_call_response", "id": call, "response": payload} for call in calls]
         messages.append(message("assistant", thinking, *made))
-        messages += (
-            [message("tool", each) for each in results]
-            if draw(st.booleans())
-            else [message("user", *results)]
-        )
+        messages += rng.choice([[message("tool", each) for each in results], [message("user", *results)]])
     return messages
 
 
-@seeded
-@given(conversations(), st.integers(64, 6000), st.booleans())
-def test_a_conversation_always_fits_and_keeps_its_shape_and_pairs(messages, budget, as_text):
-    request = traces(span(attributes={MESSAGES: json.dumps(messages) if as_text else messages}))
-    once = run(request, limit(budget))
-    (result,) = items_of("traces", once)
-    assert max(map(size_of, result.attributes)) <= budget
-    kept = attributes_of(result)[MESSAGES]
-    kept = json.loads(kept) if as_text else kept
-    assert all(each["role"] and each["parts"] for each in kept)
-    assert ids(kept, "tool_call") == ids(kept, "tool_call_response")
-    assert kept or budget < 600
-    assert run(once, limit(budget)) == once
+def test_a_conversation_always_fits_and_keeps_its_shape_and_pairs():
+    for rng in map(random.Random, range(500)):
+        messages, budget, as_text = random_conversation(rng), rng.randint(64, 6000), rng.random() < 0.7
+        request = traces(span(attributes={MESSAGES: json.dumps(messages) if as_text else messages}))
+        once = run(request, limit(budget))
+        (result,) = items_of("traces", once)
+        assert max(map(size_of, result.attributes)) <= budget
+        kept = attributes_of(result)[MESSAGES]
+        kept = json.loads(kept) if as_text else kept
+        assert all(each["role"] and each["parts"] for each in kept)
+        assert ids(kept, "tool_call") == ids(kept, "tool_call_response")
+        assert kept or budget < 600
+        assert run(once, limit(budget)) == once
 
 
-@seeded
-@given(
-    st.lists(JSON, max_size=4) | st.dictionaries(KEYS, JSON),
-    st.integers(64, 900),
-    st.sampled_from([MESSAGES, "a"]),
-)
-def test_any_json_fits_and_keeps_its_type(value, budget, key):
-    assert type(fitted(value, budget, key)) is type(value)
-    (result,) = items_of("traces", run(traces(span(attributes={key: value})), limit(budget)))
-    assert size_of(result.attributes[0]) <= budget
-    assert type(attributes_of(result)[key]) is type(value)
+def test_any_json_fits_and_keeps_its_type():
+    for rng in map(random.Random, range(1500)):
+        value = random_json(rng, kinds=("list", "object"))
+        budget, key = rng.randint(64, 900), rng.choice([MESSAGES, "other"])
+        assert type(fitted(value, budget, key)) is type(value)
+        (result,) = items_of("traces", run(traces(span(attributes={key: value})), limit(budget)))
+        assert size_of(result.attributes[0]) <= budget
+        assert type(attributes_of(result)[key]) is type(value)
 
 
-@seeded
-@given(
-    JSON,
-    st.integers(1024, 5000),
-    st.sampled_from([0, 3, 80]),
-    st.sampled_from([0, 3, 80]),
-    st.sampled_from([1, 3000]),
-)
-def test_a_span_always_fits_its_budget(value, budget, attributes, events, name_length):
-    inner = [{"attributes": key_values({"a": value})}] * events
-    big = span("é" * name_length, events=inner, links=inner, status={"message": "m" * name_length})
-    big.attributes.extend(key_values({f"key{number}": json.dumps(value) for number in range(attributes)}) * 2)
-    (result,) = items_of("traces", run(traces(big), limit(whole=budget)))
-    assert result.ByteSize() <= budget
+def test_a_span_always_fits_its_budget():
+    for rng in map(random.Random, range(150)):
+        value, budget, words = random_json(rng, 2), rng.randint(1024, 5000), "é" * rng.choice([1, 3000])
+        inner = [{"attributes": key_values({"a": value})}] * rng.choice([0, 3, 60])
+        big = span(words, events=inner, links=inner, status={"message": words})
+        attributes = {f"key{number}": json.dumps(value) for number in range(rng.choice([0, 3, 60]))}
+        big.attributes.extend(key_values(attributes) * rng.choice([1, 2]))
+        (result,) = items_of("traces", run(traces(big), limit(whole=budget)))
+        assert result.ByteSize() <= budget
 
 
 @pytest.mark.parametrize("name", CAPTURE_NAMES)

@@ -1,9 +1,8 @@
 import ast
 import json
+import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from genai_collector.config.redact import RedactSettings
@@ -209,9 +208,6 @@ def test_unusable_settings(options, complaint):
 FRAGMENTS = (
     [secret for _, secret in PLANTED] + CUSTOM + ["password", "phone", "4155550132", "=", ": ", "Bearer "]
 )
-STRINGS = st.lists(st.sampled_from(FRAGMENTS) | st.text(' \n"\\/_é🙂a1[', max_size=3), max_size=3).map(
-    "".join
-)
 QUOTINGS = [
     json.dumps,
     ascii,
@@ -219,15 +215,23 @@ QUOTINGS = [
     lambda value: json.dumps(value).replace("@", "\\u0040").replace("+", "\\u002B"),
     lambda value: json.dumps(value)[:-2],
 ]
-VALUES = st.recursive(
-    STRINGS | st.sampled_from([int(CARD), 4155550132, 7]),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(STRINGS, inner, max_size=2)
-        | st.builds(lambda quote, value: quote([value]), st.sampled_from(QUOTINGS), inner)
-    ),
-    max_leaves=5,
-)
+
+
+def random_string(rng):
+    pools = rng.choices([FRAGMENTS, ' \n"\\/_é🙂a1['], k=rng.randint(0, 4))
+    return "".join(map(rng.choice, pools))
+
+
+def random_value(rng, depth=3):
+    kind = rng.choice(["string", "string", "number"] + ["list", "object", "quoted", "quoted"] * depth)
+    if kind == "string":
+        return random_string(rng)
+    if kind == "number":
+        return rng.choice([int(CARD), 4155550132, 7])
+    members = [random_value(rng, depth - 1) for _ in range(rng.randint(1, 2))]
+    if kind == "object":
+        return {rng.choice(["id", "phone", "password", random_string(rng)]): each for each in members}
+    return members if kind == "list" else rng.choice(QUOTINGS)(members)
 
 
 @pytest.mark.parametrize(
@@ -243,15 +247,12 @@ def test_the_prefilter_misses_nothing_and_twice_equals_once(options, monkeypatch
     monkeypatch.setattr(prefilter, "_NEEDLESS_ESCAPE", "")  # An empty hint makes everything suspect.
     unfiltered = redact(**options)
 
-    @settings(max_examples=400, derandomize=True, deadline=None, database=None)
-    @given(VALUES)
-    def check(value):
+    for seed in range(1500):
+        value = random_value(random.Random(seed), depth=seed % 4)
         request = traces(span(attributes={"value": value}))
         once = run(request, filtered)
-        assert once == run(request, unfiltered)
-        assert run(once, filtered) == once
-
-    check()
+        assert once == run(request, unfiltered), value
+        assert run(once, filtered) == once, value
 
 
 @pytest.mark.parametrize("name", CAPTURE_NAMES)
@@ -327,6 +328,13 @@ def test_drop_keeps_the_structure():
         )
     ]
     assert result == attributes | {"app.note": gone, "input.value": "{}"}
+
+
+def test_drop_covers_a_repeated_key_and_events():
+    content = key_values({MESSAGES: json.dumps([message("user", text("private"))])})
+    planted = span(events=[{"attributes": content}], status={"message": "refused: private"})
+    planted.attributes.extend(content * 2)
+    assert b"private" not in run(traces(planted), redact(mode="drop"))
 
 
 def test_drop_masks_spans_that_are_not_genai():

@@ -1,6 +1,7 @@
 """In what order the messages of a conversation can go, with tool calls and their results kept in pairs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from msgspec import Raw
@@ -56,26 +57,22 @@ def with_fewer_parts(messages: list[Any]) -> Iterator[list[Any]]:
 
 def _units(messages: list[Any], roles: list[str | None]) -> list[Unit]:
     """A unit runs from a tool call to its result. A result with no known call follows the message before."""
-    units: list[Unit] = []
+    spoken = [index for index, role in enumerate(roles) if role not in ("system", "developer")]
+    starts: list[int] = []
     callers: dict[str, int] = {}
-    for index, (message, role) in enumerate(zip(messages, roles, strict=True)):
-        if role in ("system", "developer"):
-            continue
-        first = index - 1 if role in ("tool", "function") else index
-        for block in _blocks(message):
+    for place, index in enumerate(spoken):
+        first = place - 1 if roles[index] in ("tool", "function") else place
+        for block in _blocks(messages[index]):
             kind = _label(block, "type")
             if kind in _CALLS and (call := _call_id(block)):
-                callers[call] = index
+                callers[call] = place
             elif kind in _RESULTS:
-                first = min(first, callers.get(_call_id(block), index - 1))
-        while len(units) > 1 and units[-1][0] > first and units[-2][-1] >= first:
-            units[-2] += units[-1]
-            del units[-1]
-        if units and first < index:
-            units[-1].append(index)
-        else:
-            units.append([index])
-    return units
+                first = min(first, callers.get(_call_id(block), place - 1))
+        while len(starts) > 1 and starts[-1] > first:
+            starts.pop()
+        if first == place or not starts:
+            starts.append(place)
+    return [spoken[start:end] for start, end in pairwise([*starts, len(spoken)])]
 
 
 def _label(holder: Any, key: str) -> str | None:

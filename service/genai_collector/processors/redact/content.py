@@ -49,12 +49,14 @@ _ONE_WORD = re.compile(r"[^\s\[{]{0,128}")
 
 def drop_content(item: Item, kept_keys: Collection[str]) -> int:
     """Returns how many values changed."""
+    item.flush()
     changed = 0
+    last = dict(zip(item.keys, item.attributes, strict=True))
     for key, attribute in zip(item.keys, item.attributes, strict=True):
         if key in kept_keys or (role := _role_of(key)) == "label":
             continue
         encoded = attribute.value
-        if role == "messages" and (item.is_unwritten(key) or item.encoded(key) == encoded):
+        if role == "messages" and attribute is last[key]:
             try:
                 item.set_json(key, _structure(item.json(key)))
                 changed += item.encoded(key) != encoded

@@ -101,7 +101,7 @@ class Redact:
         return changed
 
     def _mask_attributes(self, item: Item) -> bool:
-        changed = False
+        changed = renamed = False
         attributes = item.attributes
         for index in self._masker.suspects([attribute.SerializeToString() for attribute in attributes]):
             attribute = attributes[index]
@@ -111,10 +111,10 @@ class Redact:
             if (redacted := self._redacted(key, encoded)) is not encoded:
                 item.replace(attribute, redacted)
                 changed = True
-            if self._mask_field(attribute, "key"):
-                item.reindex()
-                changed = True
-        return changed
+            renamed |= self._mask_field(attribute, "key")
+        if renamed:
+            item.reindex()
+        return changed or renamed
 
     def _mask_field(self, message: Any, field: str) -> bool:
         text = getattr(message, field)
