@@ -1,8 +1,6 @@
 """OTLP over gRPC."""
 
-import asyncio
 import re
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -15,8 +13,8 @@ from ..otlp import status
 from ..otlp.batch import Payload
 from ..otlp.compression import compress
 from ..otlp.signals import SIGNALS, Signal
+from . import grpc_gzip
 from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
-from .grpc_gzip import accept_gzipped
 from .proxy import proxy_for
 
 _Code = grpc.StatusCode
@@ -47,14 +45,15 @@ class GrpcExporter(Exporter):
             for name, value in settings.headers.items()
         )
         self._channel = self._open_channel()
-        self._calls: dict[Signal, Any] = {
-            signal: self._channel.unary_unary(f"/{signal.grpc_service}/Export") for signal in SIGNALS.values()
-        }
-        self._compresses = settings.compression == "gzip" and all(map(accept_gzipped, self._calls.values()))
-        # Calls block a thread each. Lanes bound how many there are.
-        self._threads = ThreadPoolExecutor(1024)
+        self._compresses = settings.compression == "gzip" and grpc_gzip.IS_AVAILABLE
+        self._calls = {signal: self._call(f"/{signal.grpc_service}/Export") for signal in SIGNALS.values()}
 
-    def _open_channel(self) -> grpc.Channel:
+    def _call(self, method: str) -> Any:
+        if self._compresses:
+            return partial(grpc_gzip.call_gzipped, self._channel, method)
+        return self._channel.unary_unary(method)
+
+    def _open_channel(self) -> grpc.aio.Channel:
         settings, tls = self._settings, self._settings.tls
         proxy = proxy_for(self._address, settings.uses_tls)
         options: list[tuple[str, Any]] = [
@@ -75,12 +74,12 @@ class GrpcExporter(Exporter):
         target = f"dns:///{self._address}"
         compression = grpc.Compression.Gzip if settings.compression == "gzip" else None
         if not settings.uses_tls:
-            return grpc.insecure_channel(target, options, compression)
+            return grpc.aio.insecure_channel(target, options, compression)
         client_context(tls)  # grpcio reports unusable files only as failed calls.
         if tls.server_name_override:
             options.append(("grpc.ssl_target_name_override", tls.server_name_override))
         files = [read_secret(path) if path else None for path in (tls.ca_file, tls.key_file, tls.cert_file)]
-        return grpc.secure_channel(target, grpc.ssl_channel_credentials(*files), options, compression)
+        return grpc.aio.secure_channel(target, grpc.ssl_channel_credentials(*files), options, compression)
 
     def destination(self, signal: Signal) -> str:
         return f"{self._address} (gRPC, {'TLS' if self._settings.uses_tls else 'no TLS'})"
@@ -93,17 +92,15 @@ class GrpcExporter(Exporter):
         if self._tokens:
             metadata += ((self._tokens.header, self._tokens.current()[0]),)
         message = compress("gzip", payload.data) if self._compresses else payload.data
-        call = partial(self._calls[signal], message, self._settings.timeout, metadata)
         try:
-            response = await asyncio.get_running_loop().run_in_executor(self._threads, call)
+            response = await self._calls[signal](message, timeout=self._settings.timeout, metadata=metadata)
         except grpc.RpcError as error:
             return _classify(error)
         rejected = rejected_items(signal, response) if response else 0
         return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(message))
 
     async def close(self) -> None:
-        self._channel.close()
-        self._threads.shutdown()
+        await self._channel.close()
 
 
 def _classify(error: Any) -> Outcome:
