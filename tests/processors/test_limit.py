@@ -108,6 +108,11 @@ def test_the_oldest_history_goes_and_the_span_says_so():
     assert total("limit_cuts_total", kind="messages") == len(history) - len(kept)
 
 
+def test_a_second_limit_adds_to_the_note():
+    result = processed({"a": "x" * 900}, limit(500), limit(200))
+    assert result[NOTE] == "bytes=300 texts=1 from a; bytes=400 texts=1 from a"
+
+
 def test_a_long_agent_loop_keeps_its_question_and_last_step():
     kept = fitted([*turn(0), *(each for number in range(1, 200) for each in step(number))], 1500)
     assert kept[0]["parts"][0]["content"].startswith("question 0")

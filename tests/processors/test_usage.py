@@ -203,13 +203,14 @@ def test_label_sets_are_capped():
     assert total("input_tokens_total") == 1200 * 1000
 
 
-def test_the_table_is_private_and_forgets_only_the_oldest(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "_BUCKETS", 4)
+@pytest.mark.parametrize(("scarce", "count"), [("_BUCKETS", 4), ("_ENTRIES", 16)])
+def test_the_table_is_private_and_forgets_only_the_oldest(tmp_path, monkeypatch, scarce, count):
+    monkeypatch.setattr(table, scarce, count)
     record = Struct("<Q")
     writer, reader = (table.Table(record, tmp_path / "seen") for _ in range(2))
     for number in range(500):
-        writer.swap(b"%d" % number, record.pack(number))
-    assert [reader.get(b"%d" % number) for number in (0, 490, 499)] == [None, (490,), (499,)]
+        writer.point(b"%d" % number, writer.add(record.pack(number)))
+    assert [reader.point(b"%d" % number) for number in (0, 490, 499)] == [None, (490,), (499,)]
     assert stat.S_IMODE(os.stat(tmp_path / "seen").st_mode) == 0o600
 
 

@@ -77,6 +77,13 @@ class Item:
     def set(self, key: str, value: Any) -> None:
         self.set_encoded(key, values.encode(value))
 
+    def append(self, key: str, encoded: bytes) -> None:
+        """Add an attribute whose key is not in `keys`. Cheaper than `set_encoded`, which indexes them all."""
+        self.attributes.append(self.message.attributes.add(key=key, value=encoded))
+        self.keys += (key,)
+        self.__dict__.pop("_by_key", None)
+        self.changed = True
+
     def set_encoded(self, key: str, encoded: bytes) -> None:
         self.replace(self._attribute(key), encoded)
 

@@ -123,10 +123,11 @@ class Limit:
                 note += f" {kind}={count}"
         note += f" from {', '.join(keys)}"
         # Another limit, here or upstream, may have left its own.
-        if NOTE in item and (earlier := values.text_of(item.encoded(NOTE))):
-            note += f"; {earlier.decode()}"
+        if NOTE in item.keys:
+            note += f"; {(values.text_of(item.encoded(NOTE)) or b'').decode()}"
+            item.remove(NOTE)
         text = cut_text(note.encode(), min(self._always_fits, _NOTE_TEXT_BYTES))
-        item.set_encoded(NOTE, delimited(values.STRING, text))
+        item.append(NOTE, delimited(values.STRING, text))
         item.fired.append("limit")
 
 

@@ -67,7 +67,7 @@ class Ledger:
     def enter(self, report: Report, call: Call, cost: float) -> Amounts | None:
         """Record a call, and return the part that was not counted before. Call it while `locked`."""
         table, own = self._table, _ITSELF + report.own
-        if table.get(own):
+        if table.point(own):
             return None
         tokens = call.tokens
         facts = response, library, _ = (
@@ -78,30 +78,30 @@ class Ledger:
         total: tuple[float, ...]
         new: tuple[float, ...]
         new = total = (*tokens, cost, 1, int(0 < call.start <= call.end))
-        record = _packed(total, facts)
+        record = table.add(_packed(total, facts))
         earlier = [
             relative
             for relative in (
-                table.get(_CHILDREN + report.own),
-                report.parent and table.get(_ITSELF + report.parent),
+                table.point(_CHILDREN + report.own),
+                report.parent and table.point(_ITSELF + report.parent),
             )
             # A call made while another was open has its own response and its own length.
             if relative
             and not (_differ(relative[_OUTPUT], tokens.output) and _differ(relative[_RESPONSE], response))
         ]
-        siblings = table.swap(_CHILDREN + report.parent, record) if report.parent else None
+        siblings = table.point(_CHILDREN + report.parent, record) if report.parent else None
         # A log record and a span under one parent that is still to come. Only spans have a duration.
         if siblings and siblings[_DURATIONS] != total[_DURATIONS] and 0 < siblings[_OUTPUT] == tokens.output:
             earlier.append(siblings)
         shared_names = []
         if response:
             shared_names.append(name := _BY_RESPONSE + call.response_id.encode())
-            if (twin := table.swap(name, record)) and _is_same_response(twin, call):
+            if (twin := table.point(name, record)) and _is_same_response(twin, call):
                 earlier.append(twin)
         if tokens.output:
             name = b"%b%d %d %b" % (_BY_TOKENS, tokens.input, tokens.output, report.service.encode())
             shared_names.append(name)
-            twin = table.swap(name, record)
+            twin = table.point(name, record)
             if (
                 twin
                 and twin[_LIBRARY] != library
@@ -113,14 +113,14 @@ class Ledger:
             counted = [max(column) for column in zip(*earlier, strict=True)][:_AMOUNTS]
             new = tuple(0 if before else amount for before, amount in zip(counted, new, strict=True))
             total = tuple(map(add, counted, new))
-            record = _packed(total, facts)
+            record = table.add(_packed(total, facts))
             for name in shared_names:
-                table.swap(name, record)
-        table.swap(own, record)
+                table.point(name, record)
+        table.point(own, record)
         if siblings:
-            record = _packed(tuple(map(max, total, map(add, siblings, new))), (0, 0, 0))
+            record = table.add(_packed(tuple(map(max, total, map(add, siblings, new))), (0, 0, 0)))
         if report.parent and (siblings or earlier):
-            table.swap(_CHILDREN + report.parent, record)
+            table.point(_CHILDREN + report.parent, record)
         return Amounts._make(new)
 
 

@@ -4,6 +4,7 @@ from hashlib import blake2b
 
 from ...config.usage import UsageSettings
 from ...genai import names
+from ...otlp import values
 from ...otlp.batch import Batch, Group
 from ...otlp.item import Item
 from ...otlp.signals import TRACES
@@ -52,8 +53,8 @@ class Usage:
         if call.cost is not None or not any(call.tokens):
             return call.cost
         cost = self._prices.cost(call)
-        if cost is not None and names.COST_USD not in item:
-            item.set(names.COST_USD, cost)
+        if cost is not None and names.COST_USD not in item.keys:
+            item.append(names.COST_USD, values.encode(cost))
             item.fired.append("usage")
         return cost
 

@@ -1,9 +1,11 @@
 """A fixed-size table of recent records that the workers share through a file.
 
-    table  = bucket * 2**15
-    bucket = the slot written last (1 byte, padded to 8), 16 keys of 8 bytes, 16 records
+    table  = the latest serial number (4 bytes), 2**15 buckets, a ring of 2**17 entries
+    bucket = the slot written last (1 byte, padded to 8), 16 keys of 8 bytes, their 16 serial numbers
+    entry  = its serial number, a record
 
-A key is a hash, and picks its bucket. A full bucket forgets its oldest record.
+A key is the hash of a name, and picks its bucket. A full bucket forgets its oldest key, and the ring its oldest
+record. Records are kept out of the buckets so that few pages are touched at random.
 """
 
 import fcntl
@@ -24,6 +26,9 @@ _BUCKETS = 1 << 15
 _SLOTS = 16
 _KEY_BYTES = 8
 _KEYS_END = _KEY_BYTES * (1 + _SLOTS)
+_SERIAL = Struct("<I")
+_BUCKET_BYTES = _KEYS_END + _SLOTS * _SERIAL.size
+_ENTRIES = 1 << 17
 
 
 class Table:
@@ -31,8 +36,9 @@ class Table:
 
     def __init__(self, record: Struct, path: Path | None) -> None:
         self._record = record
-        self._bucket_bytes = _KEYS_END + _SLOTS * record.size
-        size = _BUCKETS * self._bucket_bytes
+        self._entry_bytes = _SERIAL.size + record.size
+        self._ring = _SERIAL.size + _BUCKETS * _BUCKET_BYTES
+        size = self._ring + _ENTRIES * self._entry_bytes
         self._file: int | None = None
         if path is not None:
             try:
@@ -58,27 +64,38 @@ class Table:
         finally:
             fcntl.lockf(self._file, fcntl.LOCK_UN)
 
-    def get(self, name: bytes) -> tuple[Any, ...] | None:
-        return self.swap(name, None)
+    def add(self, record: bytes) -> int:
+        """Store a record, and return its serial number for `point`."""
+        memory = self._memory
+        serial: int = (_SERIAL.unpack_from(memory)[0] + 1) & 0xFFFF_FFFF
+        memory[: _SERIAL.size] = stamp = _SERIAL.pack(serial)
+        place = self._ring + serial % _ENTRIES * self._entry_bytes
+        memory[place : place + self._entry_bytes] = stamp + record
+        return serial
 
-    def swap(self, name: bytes, record: bytes | None) -> tuple[Any, ...] | None:
-        """Store `record`, if there is one, and return the fields that `name` had before."""
-        memory, size = self._memory, self._record.size
+    def point(self, name: bytes, serial: int | None = None) -> tuple[Any, ...] | None:
+        """Return the fields of the record that `name` points to, and point it to `serial` if given."""
+        memory = self._memory
         number: int = hash64(name)
-        key, bucket = number.to_bytes(_KEY_BYTES), number % _BUCKETS * self._bucket_bytes
+        key, bucket = number.to_bytes(_KEY_BYTES), _SERIAL.size + number % _BUCKETS * _BUCKET_BYTES
         found = memory.find(key, bucket + _KEY_BYTES, bucket + _KEYS_END)
-        if found < 0:
-            if record is None:
-                return None
+        if found >= 0:
+            slot = (found - bucket) // _KEY_BYTES
+        elif serial is None:
+            return None
+        else:
             memory[bucket] = slot = memory[bucket] % _SLOTS + 1
             memory[bucket + slot * _KEY_BYTES : bucket + (slot + 1) * _KEY_BYTES] = key
-        else:
-            slot = (found - bucket) // _KEY_BYTES
-        place = bucket + _KEYS_END + (slot - 1) * size
-        before = None if found < 0 else self._record.unpack_from(memory, place)
-        if record is not None:
-            memory[place : place + size] = record
+        pointer = bucket + _KEYS_END + (slot - 1) * _SERIAL.size
+        before = None if found < 0 else self._read(_SERIAL.unpack_from(memory, pointer)[0])
+        if serial is not None:
+            _SERIAL.pack_into(memory, pointer, serial)
         return before
+
+    def _read(self, serial: int) -> tuple[Any, ...] | None:
+        place = self._ring + serial % _ENTRIES * self._entry_bytes
+        is_current = _SERIAL.unpack_from(self._memory, place)[0] == serial
+        return self._record.unpack_from(self._memory, place + _SERIAL.size) if is_current else None
 
 
 def _fill(file: int, size: int) -> None:
