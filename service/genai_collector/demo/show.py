@@ -12,7 +12,7 @@ from .samples import SAMPLES
 from .trip import Trip
 
 _OLD_SPELLING = r'"reasoning"|"uri"|"modality":"image"|"(name|mime_type)":null'
-_NEW_SPELLING = r'"thinking"|"image-url"|"url"|"parts"'
+_NEW_SPELLING = r'"thinking"|"image-url"|"url"'
 _SHOWN_METRICS = re.compile(
     r"^(otelcol_(?:receiver_accepted|exporter_sent)_spans_total|genai_collector_rewrites_total)(\{.*\}) (\d+)\.0$",
     re.MULTILINE,
