@@ -1,20 +1,22 @@
 """Logfire: `request_data`, `response_data` and `events` in its first format, and the raw usage block."""
 
-import mimetypes
 import re
 from typing import Any
 
 from .. import media, names
 from ..fields import Fields, dig, objects
-from ..spelling import modality_of
 from . import dumps, events
 from .messages import as_one_answer, parsed_or_text, with_parts
 from .reading import Dialect, Reading
 
 _RAW_USAGE = "gen_ai.usage.raw"
 _LONE_URL = re.compile(r"(https?://[^\s?#]++)\S*+")
-# The built-in table alone, so that the result does not depend on the machine.
-_MIME_TYPES = mimetypes.types_map | {".webp": "image/webp"}
+_MODALITY_OF_EXTENSION = {
+    **dict.fromkeys(("png", "jpg", "jpeg", "gif", "webp"), "image"),
+    **dict.fromkeys(("wav", "mp3"), "audio"),
+    "mp4": "video",
+    "pdf": "document",
+}
 
 
 def _read(reading: Reading) -> None:
@@ -105,10 +107,8 @@ def _media(content: Any) -> Fields | None:
         part = media.from_url(content, None)
         return part if part["type"] == "blob" else None
     url = _LONE_URL.fullmatch(content)
-    mime_type = _MIME_TYPES.get("." + url[1].rpartition(".")[2].lower()) if url else None
-    if modality_of(mime_type) or mime_type == "application/pdf":
-        return media.from_url(content, modality_of(mime_type), mime_type)
-    return None
+    modality = _MODALITY_OF_EXTENSION.get(url[1].rpartition(".")[2].lower()) if url else None
+    return media.from_url(content, modality) if modality else None
 
 
 DIALECT = Dialect(
