@@ -102,21 +102,14 @@ def usual_attribute(rng):
         return {key: junk(rng, 2) for key in keys if rng.random() < 0.4}
 
     def part():
-        kind = rng.choice([each for each in TYPES if each != "compaction"])
-        if kind in ("tool_call", "tool_call_response"):
-            return (
-                {"type": kind}
-                | some("id", "name")
-                | payloads("arguments" if kind == "tool_call" else "response")
-            )
-        if kind == "text":
-            strings = some("text_signature")
-        elif kind in ("thinking", "reasoning"):
-            strings = some("signature", "provider_name") | some("redacted", values=(None, True, False))
-        else:
-            strings = some("modality", "mime_type", "media_type", "file_id")
-            strings |= some("uri", "url", values=(None, "https://m.example/a", "s3://b/a"))
-        return strings | payloads("content") | {"type": kind}
+        return (
+            {"type": rng.choice(TYPES)}
+            | some("id", "name", "signature", "text_signature", "provider_name", "modality", "file_id")
+            | some("uri", "url", values=(None, "https://m.example/a", "s3://b/a"))
+            | some("mime_type", "media_type", values=(None, "", "image/png", "application/pdf"))
+            | some("redacted", values=(None, True, False))
+            | payloads("content", "arguments", "response")
+        )
 
     def message():
         parts = [part() for _ in range(rng.randrange(4))]
