@@ -93,7 +93,7 @@ def junk_attribute(rng):
 
 
 def usual_attribute(rng):
-    """A message attribute with only the fields that the shortcut knows, in any combination."""
+    """A message attribute with only the target's fields, now and then on the wrong type of part."""
 
     def some(*keys, values=(None, *WORDS)):
         return {key: rng.choice(values) for key in keys if rng.random() < 0.25}
@@ -101,15 +101,26 @@ def usual_attribute(rng):
     def payloads(*keys):
         return {key: junk(rng, 2) for key in keys if rng.random() < 0.4}
 
-    def part():
+    def fields_of(kind):
+        if kind == "tool_call":
+            return some("id", "name") | payloads("arguments")
+        if kind == "tool_call_response":
+            return some("id", "name") | payloads("response")
+        if kind in ("text", "compaction"):
+            return some("text_signature") | payloads("content")
+        if kind in ("thinking", "reasoning"):
+            redacted = some("redacted", values=(None, True, False))
+            return some("signature", "provider_name") | redacted | payloads("content")
         return (
-            {"type": rng.choice(TYPES)}
-            | some("id", "name", "signature", "text_signature", "provider_name", "modality", "file_id")
+            some("modality", "file_id")
             | some("uri", "url", values=(None, "https://m.example/a", "s3://b/a"))
             | some("mime_type", "media_type", values=(None, "", "image/png", "application/pdf"))
-            | some("redacted", values=(None, True, False))
-            | payloads("content", "arguments", "response")
+            | payloads("content")
         )
+
+    def part():
+        kind = rng.choice(TYPES)
+        return {"type": kind} | fields_of(kind if rng.random() < 0.95 else rng.choice(TYPES))
 
     def message():
         parts = [part() for _ in range(rng.randrange(4))]

@@ -45,13 +45,17 @@ def test_twice_equals_once(generate, spelling, strip_nulls):
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_the_shortcut_equals_the_general_path(spelling):
-    rewriter = Rewriter(spelling)
+    rewriter, declined = Rewriter(spelling), 0
     for attribute, value in samples(usual_attribute, spelling):
         text, quick_rules, general_rules = json.dumps(value).encode(), [], []
         quick = shortcut.rewrite(attribute, text, SPELLINGS[spelling], quick_rules)
+        if quick is None:
+            declined += 1
+            continue
         general = rewriter.text_in_general(attribute, text, general_rules)
         assert json.loads(quick) == json.loads(general), value
         assert (quick is text, sorted(quick_rules)) == (general is text, sorted(general_rules)), value
+    assert declined < ROUNDS / 4
 
 
 @every_option
