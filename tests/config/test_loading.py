@@ -119,6 +119,12 @@ def test_options_override_the_file_and_variables_only_fill_it(edited):
         load(Options(config=edited(), redact=True))
 
 
+def test_a_variable_does_not_move_the_queue_that_a_file_placed(edited):
+    storage = "extensions: {file_storage: {directory: /queue}}\nservice:\n  extensions: [file_storage]"
+    options = Options(config=edited("service:", storage), data_dir="/elsewhere")
+    assert [str(load(options, names).data_dir) for names in (["data_dir"], [])] == ["/queue", "/elsewhere"]
+
+
 def test_credentials_for_one_endpoint_do_not_go_to_another(monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "key=a")
     monkeypatch.delenv("OTEL_EXPORTER_OTLP_ENDPOINT", raising=False)

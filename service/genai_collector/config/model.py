@@ -69,25 +69,31 @@ class Config:
     notes: list[str]
 
     @property
-    def data_dir(self) -> Path:
+    def named_data_dir(self) -> str | None:
         stores = [store.directory for store in self.extensions.values() if isinstance(store, FileStorage)]
-        chosen = next(filter(None, [self.service.data_dir, *stores]), None)
-        return Path(chosen).expanduser().absolute() if chosen else default_data_dir()
+        return next(filter(None, [self.service.data_dir, *stores]), None)
 
     @property
-    def admin(self) -> Address:
+    def data_dir(self) -> Path:
+        named = self.named_data_dir
+        return Path(named).expanduser().absolute() if named else default_data_dir()
+
+    @property
+    def named_admin(self) -> str | None:
         metrics = self.service.telemetry.metrics
         readers = [reader.pull.exporter.prometheus for reader in metrics.readers]
         pulled = [f"{reader.host}:{reader.port}" for reader in readers]
-        return listen_address(
-            next(filter(None, [self.service.admin, metrics.address, *pulled]), DEFAULT_ADMIN)
-        )
+        return next(filter(None, [self.service.admin, metrics.address, *pulled]), None)
+
+    @property
+    def admin(self) -> Address:
+        try:
+            return listen_address(self.named_admin or "127.0.0.1:8888")
+        except ValueError as error:
+            raise ConfigError(f"the admin address: {error}") from None
 
     def bearer_token(self, auth: Auth | None) -> BearerToken | None:
         return self.extensions[auth.authenticator] if auth else None
-
-
-DEFAULT_ADMIN = "127.0.0.1:8888"
 
 
 def default_data_dir() -> Path:

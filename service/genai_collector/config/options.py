@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+
+import msgspec
 
 from ..errors import ConfigError, nearest
 from .model import SIGNAL_NAMES, Config, build_config
@@ -74,16 +76,16 @@ def load(options: Options, from_variables: Collection[str] = (), warnings: list[
             if value and name not in _KEYS and name != "config":
                 raise ConfigError(f"--{name.replace('_', '-')} cannot go with --config: put it in the file")
         tree = read_file(options.config, on_unset)
-    for name, key in _KEYS.items():
-        value = getattr(options, name)
-        if value is not None:
-            _put(
-                tree,
-                key.split("."),
-                "console" if value == "text" and name == "log_format" else value,
-                name in from_variables,
-            )
-    return build_config(tree)
+    given = _given(**{name: getattr(options, name) for name in _KEYS})
+    if given.get("log_format") == "text":
+        given["log_format"] = "console"
+    # A file can name these two in several ways, so only a built config says whether it does.
+    fallbacks = {name: given.pop(name) for name in ("admin", "data_dir") if name in from_variables}
+    for name, value in given.items():
+        _put(tree, _KEYS[name].split("."), value, name in from_variables)
+    config = build_config(tree)
+    unnamed = {name: value for name, value in fallbacks.items() if not getattr(config, f"named_{name}")}
+    return replace(config, service=msgspec.structs.replace(config.service, **unnamed))
 
 
 def _put(tree: Any, path: list[str], value: Any, only_if_absent: bool) -> None:

@@ -29,7 +29,7 @@ class Prices:
         else:
             log.warning(
                 "%s counts tokens, but prices only the models under its `prices` setting. "
-                "For the providers' prices: pip install 'genai-collector[cost]'",
+                "For the providers' prices: pip install '.[cost]' in a checkout",
                 name,
             )
         self._schedule = lru_cache(maxsize=4096)(self._find)
