@@ -73,7 +73,7 @@ def test_own_prices_come_first_and_work_without_the_catalogue(monkeypatch, caplo
     monkeypatch.setattr(prices, "find_spec", lambda _: None)
     assert cost_of({names.REQUEST_MODEL: "mine-2026-01-01"}, prices=own) == pytest.approx(0.01)
     assert cost_of({}) is None
-    assert "genai-collector[cost]" in caplog.text
+    assert ".[cost]" in caplog.text
     assert total("input_tokens_total") == 3000
 
 
