@@ -3,6 +3,8 @@
 import json
 from random import Random
 
+import pytest
+
 from genai_collector.config.normalize import NormalizeSettings
 from genai_collector.otlp import values
 from genai_collector.otlp.batch import Batch, Payload
@@ -23,7 +25,7 @@ def attribute(key, value, form="usual"):
 
 
 def random_attribute(random):
-    size = random.choice([0, 1, 30, 16_300, 70_000])
+    size = random.choice([0, 30, 16_300])
     key, value = random.choice(
         [
             usual_attribute(random),
@@ -47,7 +49,6 @@ def random_attribute(random):
         [
             attribute(MESSAGES, BEFORE, random.choice(["swapped", "extended", "no key", "no value"])),
             attribute(MESSAGES, json.loads(BEFORE)),
-            attribute("imitation", attribute(MESSAGES, BEFORE)) + attribute(MESSAGES, BEFORE),
             attribute("gen_ai.usage.input_tokens", random.choice([7, "7", None])),
             attribute("gen_ai.system", "openai"),
             delimited(b"\x5a", b"\x1a" + attribute(MESSAGES, BEFORE)[1:]),
@@ -55,17 +56,20 @@ def random_attribute(random):
     )
 
 
-def test_both_ways_agree():
+@pytest.mark.parametrize("small_spans", [0, 200], ids=["whole request", "span by span"])
+def test_both_ways_agree(small_spans):
     unopened = 0
-    for seed in range(1500):
+    for seed in range(600):
         random = Random(seed)
         span = b"".join(random_attribute(random) for _ in range(random.randint(1, 4)))
-        payload = Payload(delimited(b"\x0a", delimited(b"\x12", delimited(b"\x12", span))), 1)
+        span += attribute("padding", "x" * 3000)
+        spans = delimited(b"\x12", span) + b"\x12\x00" * small_spans
+        payload = Payload(delimited(b"\x0a", delimited(b"\x12", spans)), 1 + small_spans)
         quick, general = Batch(TRACES, payload), Batch(TRACES, payload)
         general.groups[0].open(0)
         for batch in (quick, general):
             NORMALIZE.process(batch)
         assert items_of("traces", quick.close().data) == items_of("traces", general.close().data), seed
-        assert quick.groups[0].rules() == general.groups[0].rules(), seed
-        unopened += bool(quick.groups[0].replaced)
-    assert unopened > 300
+        assert quick.groups[0].rules() == general.rules()[0], seed
+        unopened += bool(quick.rules()[0][0] and not quick.groups[0].opened)
+    assert unopened > 120

@@ -31,7 +31,7 @@ class Sighting(NamedTuple):
     pipeline: str
     payload: Payload
     # The rules that fired, by the positions of the group and the span.
-    rules: dict[int, list[list[str]]]
+    rules: list[list[list[str]]]
 
 
 def data_line(**value: Any) -> bytes:
@@ -53,10 +53,8 @@ class Tap:
         self.readers: list[_Reader] = []
 
     def sight(self, pipeline: str, payload: Payload, batch: Batch) -> Sighting:
-        is_wanted = batch.is_open and any(reader.buffered_bytes < _BUFFER_BYTES for reader in self.readers)
-        return Sighting(
-            pipeline, payload, dict(enumerate(group.rules() for group in batch.groups)) if is_wanted else {}
-        )
+        is_wanted = any(reader.buffered_bytes < _BUFFER_BYTES for reader in self.readers)
+        return Sighting(pipeline, payload, batch.rules() if is_wanted else [])
 
     def publish(self, sighting: Sighting) -> None:
         for reader in self.readers:
@@ -106,7 +104,7 @@ class Tap:
 def _matching_lines(reader: _Reader, sighting: Sighting) -> Iterator[bytes]:
     wanted = reader.wanted
     for position, group in enumerate(Batch(TRACES, sighting.payload).groups):
-        rules = sighting.rules.get(position)
+        rules = sighting.rules[position] if sighting.rules else None
         if wanted.service and group.resource.encoded("service.name") != values.encode(wanted.service):
             continue
         for index, encoded in enumerate(group.encoded):

@@ -67,7 +67,7 @@ class Lane:
         if not (shortage := queue.shortage(size)):
             return False
         # With no room and nothing stored, only a sender's request can show that the destination is back.
-        if is_clear and not (link.failures and self._direct_requests):
+        if is_clear and not queue.has_unclaimed and not (link.failures and self._direct_requests):
             return True
         raise queue.refusal(shortage)
 
@@ -93,8 +93,8 @@ class Lane:
         finally:
             self._direct_requests -= 1
             self._direct_bytes -= size
-            if self.link.failures or self.queue.has_backlog:
-                self.queue.changed.set()
+            if self.queue.has_unclaimed:
+                self.queue.changed.set()  # The drain may have waited for this answer.
 
 
 class _DirectSend:

@@ -49,11 +49,16 @@ class Queue:
 
     @property
     def has_backlog(self) -> bool:
+        """Data that is only just being stored does not count, or steady traffic would never go direct again."""
+        return bool(self._waiting)
+
+    @property
+    def has_unclaimed(self) -> bool:
         return bool(self._waiting or self._open or self._reserved)
 
     @property
     def is_empty(self) -> bool:
-        return not self.has_backlog and not self._taken
+        return not self.has_unclaimed and not self._taken
 
     def shortage(self, size: int) -> str | None:
         """Why `size` more bytes would not fit, if they would not."""

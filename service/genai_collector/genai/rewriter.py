@@ -23,23 +23,20 @@ class Rewriter:
         # An application offers the same tools on call after call.
         self._remembered_tools = lru_cache(128)(self._tools)
 
-    def text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
-        if attribute == names.TOOL_DEFINITIONS and len(text) <= _MAX_REMEMBERED_SIZE:
-            rewritten, applied = self._remembered_tools(text)
+    def text(self, attribute: str, text: bytes, fired: list[str], remember: bool = True) -> bytes:
+        if attribute == names.TOOL_DEFINITIONS and remember and len(text) <= _MAX_REMEMBERED_SIZE:
+            remembered, applied = self._remembered_tools(text)
             fired += applied
-            return rewritten if applied else text
-        return self._text(attribute, text, fired)
-
-    def _tools(self, text: bytes) -> tuple[bytes, list[str]]:
-        fired: list[str] = []
-        return self._text(names.TOOL_DEFINITIONS, text, fired), fired
-
-    def _text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+            return remembered if applied else text
         if not (self._rules.strips_payloads and b"null" in text):
             rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
             if rewritten is not None:
                 return rewritten
         return self.text_in_general(attribute, text, fired)
+
+    def _tools(self, text: bytes) -> tuple[bytes, list[str]]:
+        fired: list[str] = []
+        return self.text(names.TOOL_DEFINITIONS, text, fired, remember=False), fired
 
     def text_in_general(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         applied: list[str] = []

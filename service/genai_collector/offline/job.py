@@ -90,7 +90,7 @@ class Job:
         return None
 
     def _process(self, place: str, signal: Signal, payload: Payload) -> Payload:
-        result, batch = self._chains[signal].run(payload)
+        result, batch = self._chains[signal].run(payload, keeps_originals=self._output != "data")
         if result is not payload:
             self.changed += sum(len(group.changed()) for group in batch.groups) or 1
             if self._output == "diff":

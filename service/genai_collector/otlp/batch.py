@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import compress, count, repeat
-from operator import not_
+from operator import add, not_
 from typing import NamedTuple
 
 from stringzilla import contains
@@ -34,15 +34,18 @@ def count_items(signal: Signal, request: views.Request) -> int:
 class Group:
     """The spans or log records of one scope of one resource."""
 
-    def __init__(self, signal: Signal, resource: views.ResourceGroup, scope: views.ScopeGroup) -> None:
+    def __init__(
+        self, signal: Signal, resource: views.ResourceGroup, scope: views.ScopeGroup, fired: list[list[str]]
+    ) -> None:
         self.resource_view = resource
         self.scope_view = scope
         # Each item as it arrived, and as it was before it was opened.
         self.arrived: list[bytes] = scope.items[:]
         self.encoded = self.arrived.copy()
         self.opened: dict[int, Item] = {}
-        # The rules that fired, for each item that was replaced in `encoded`.
-        self.replaced: dict[int, list[str]] = {}
+        self._replaced: set[int] = set()
+        # The rules that fired for each item before it was opened.
+        self._fired = dict(enumerate(fired))
         self._parse = _PARSERS[signal]
 
     @cached_property
@@ -58,8 +61,14 @@ class Group:
         item = self.opened.get(index)
         if item is None:
             item = self.opened[index] = Item(self._parse(self.encoded[index]))
-            item.fired += self.replaced.get(index, ())
+            item.fired += self._fired.get(index, ())
         return item
+
+    def replace(self, index: int, encoded: bytes, fired: list[str]) -> None:
+        """Give an item that is not open a new encoding."""
+        self.encoded[index] = encoded
+        self._replaced.add(index)
+        self._fired[index] = self._fired.get(index, []) + fired
 
     def marked(self, markers: Iterable[bytes]) -> list[int]:
         """The indexes of the items whose bytes hold a marker, and of those that are open and not dropped."""
@@ -92,21 +101,21 @@ class Group:
     def changed(self) -> list[int]:
         """The indexes of the items that were changed or dropped."""
         edited = (index for index, item in self.opened.items() if item.changed or item.dropped)
-        return sorted({*self.replaced, *edited})
+        return sorted({*self._replaced, *edited})
 
     def rules(self) -> list[list[str]]:
         """The rules that fired for each item that remains, in order."""
         items = map(self.opened.get, range(len(self.encoded)))
         return [
-            item.fired if item else self.replaced.get(index, [])
+            item.fired if item else self._fired.get(index, [])
             for index, item in enumerate(items)
             if not (item and item.dropped)
         ]
 
     def close(self) -> bool:
         """Write the changed items back, and return whether there were any."""
-        items, changed = self.scope_view.items, bool(self.replaced)
-        for index in self.replaced:
+        items, changed = self.scope_view.items, bool(self._replaced)
+        for index in self._replaced:
             items[index] = self.encoded[index]
         for index, item in self.opened.items():
             if item.flush():
@@ -126,6 +135,7 @@ class Batch:
         self.payload = payload
         # Set after editing `request` outside its items.
         self.envelope_changed = False
+        self._fired: list[list[list[str]]] = []
 
     @cached_property
     def request(self) -> views.Request:
@@ -133,11 +143,20 @@ class Batch:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return [
-            Group(self.signal, resource, scope)
-            for resource in self.request.resources
-            for scope in resource.scopes
-        ]
+        scopes = [(resource, scope) for resource in self.request.resources for scope in resource.scopes]
+        fired: Iterable[list[list[str]]] = self._fired or repeat([])
+        return [Group(self.signal, *pair, rules) for pair, rules in zip(scopes, fired, strict=False)]
+
+    def replace(self, data: bytes, fired: list[list[list[str]]]) -> None:
+        """Give a batch that is not open a new encoding of the same items, with the rules that fired for each."""
+        self.payload = Payload(data, self.payload.items)
+        if self._fired:
+            fired = [list(map(add, earlier, now)) for earlier, now in zip(self._fired, fired, strict=True)]
+        self._fired = fired
+
+    def rules(self) -> list[list[list[str]]]:
+        """The rules that fired, by group and item. Empty if nothing looked at the items."""
+        return [group.rules() for group in self.groups] if self.is_open else self._fired
 
     @property
     def is_open(self) -> bool:

@@ -70,10 +70,6 @@ class Item:
                 raise Unreadable("too_deep") from None
         return self._parsed[key]
 
-    def is_unwritten(self, key: str) -> bool:
-        """Whether the value is newer in `json` than in its encoding."""
-        return key in self._unwritten
-
     def set(self, key: str, value: Any) -> None:
         self.set_encoded(key, values.encode(value))
 

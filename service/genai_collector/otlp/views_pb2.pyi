@@ -190,18 +190,54 @@ class LogRecordElements(_message.Message):
     attributes: _containers.RepeatedScalarFieldContainer[bytes]
     def __init__(self, attributes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
-class SpanColumns(_message.Message):
-    __slots__ = ("attributes", "event")
-    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
-    EVENT_FIELD_NUMBER: _ClassVar[int]
-    attributes: Columns
-    event: bytes
-    def __init__(self, attributes: _Optional[_Union[Columns, _Mapping]] = ..., event: _Optional[bytes] = ...) -> None: ...
+class TextRequest(_message.Message):
+    __slots__ = ("resources",)
+    RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    resources: _containers.RepeatedCompositeFieldContainer[TextResourceGroup]
+    def __init__(self, resources: _Optional[_Iterable[_Union[TextResourceGroup, _Mapping]]] = ...) -> None: ...
 
-class Columns(_message.Message):
-    __slots__ = ("keys", "values")
-    KEYS_FIELD_NUMBER: _ClassVar[int]
-    VALUES_FIELD_NUMBER: _ClassVar[int]
-    keys: _containers.RepeatedScalarFieldContainer[str]
-    values: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, keys: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[bytes]] = ...) -> None: ...
+class TextResourceGroup(_message.Message):
+    __slots__ = ("scopes",)
+    SCOPES_FIELD_NUMBER: _ClassVar[int]
+    scopes: _containers.RepeatedCompositeFieldContainer[TextScopeGroup]
+    def __init__(self, scopes: _Optional[_Iterable[_Union[TextScopeGroup, _Mapping]]] = ...) -> None: ...
+
+class TextScopeGroup(_message.Message):
+    __slots__ = ("spans",)
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    spans: _containers.RepeatedCompositeFieldContainer[TextSpan]
+    def __init__(self, spans: _Optional[_Iterable[_Union[TextSpan, _Mapping]]] = ...) -> None: ...
+
+class TextSpan(_message.Message):
+    __slots__ = ("attributes", "events")
+    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    attributes: _containers.RepeatedCompositeFieldContainer[TextAttribute]
+    events: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, attributes: _Optional[_Iterable[_Union[TextAttribute, _Mapping]]] = ..., events: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class TextAttribute(_message.Message):
+    __slots__ = ("key", "value")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    value: TextValue
+    def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[TextValue, _Mapping]] = ...) -> None: ...
+
+class TextValue(_message.Message):
+    __slots__ = ("string_value", "bool_value", "int_value", "double_value", "array_value", "kvlist_value", "bytes_value")
+    STRING_VALUE_FIELD_NUMBER: _ClassVar[int]
+    BOOL_VALUE_FIELD_NUMBER: _ClassVar[int]
+    INT_VALUE_FIELD_NUMBER: _ClassVar[int]
+    DOUBLE_VALUE_FIELD_NUMBER: _ClassVar[int]
+    ARRAY_VALUE_FIELD_NUMBER: _ClassVar[int]
+    KVLIST_VALUE_FIELD_NUMBER: _ClassVar[int]
+    BYTES_VALUE_FIELD_NUMBER: _ClassVar[int]
+    string_value: bytes
+    bool_value: bool
+    int_value: int
+    double_value: float
+    array_value: bytes
+    kvlist_value: bytes
+    bytes_value: bytes
+    def __init__(self, string_value: _Optional[bytes] = ..., bool_value: _Optional[bool] = ..., int_value: _Optional[int] = ..., double_value: _Optional[float] = ..., array_value: _Optional[bytes] = ..., kvlist_value: _Optional[bytes] = ..., bytes_value: _Optional[bytes] = ...) -> None: ...

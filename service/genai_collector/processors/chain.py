@@ -83,10 +83,12 @@ class Chain:
         ]
         self._duration = DURATION.labels(pipeline)
 
-    def run(self, payload: Payload) -> tuple[Payload, Batch]:
-        """The result, and the batch whose items say which rules fired."""
+    def run(self, payload: Payload, keeps_originals: bool = False) -> tuple[Payload, Batch]:
+        """The result, and the batch whose items say which rules fired and, if asked, what they were."""
         started = time.perf_counter()
         batch = Batch(self.signal, payload)
+        if keeps_originals:
+            _ = batch.groups
         for processor in self._processors:
             processor.process(batch)
         result = batch.close()

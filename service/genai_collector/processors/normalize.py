@@ -14,14 +14,15 @@ from ..genai.rewriter import Rewriter
 from ..genai.rules import FLAT_MESSAGE
 from ..metrics import Counter
 from ..otlp import values
+from ..otlp import views_pb2 as views
 from ..otlp.batch import Batch, Group
 from ..otlp.item import Item
 from ..otlp.signals import TRACES
 from ..otlp.wire import delimited
 from .base import Context
-from .normalize_encoded import may_offer_tools, normalize_encoded
 from .normalize_plan import Plan, Plans
 from .normalize_source import ItemSource, event_name, remove
+from .normalize_usual import normalize_usual
 
 REWRITES = Counter("genai_collector_rewrites_total", "Changes made, by rule.", "processor", "rule")
 UNREADABLE = Counter(
@@ -50,6 +51,8 @@ RENAMED = "span_renamed"
 # Every span that there is something to do for holds one of these. Each costs a search of the request.
 _STANDARD_MARKER = b"gen_ai."
 _DIALECT_MARKERS = (b"ai.", b"llm.", b".span.kind")
+# Where the average span is above this many bytes, most spans hold messages.
+_LARGE_SPAN = 2500
 
 
 class Normalize:
@@ -66,27 +69,50 @@ class Normalize:
 
     def process(self, batch: Batch) -> None:
         rules: list[str] = []
-        is_traces = batch.signal is TRACES
-        renames = is_traces and self._settings.rename_spans
-        plans, rewriter = self._plans, self._rewriter
-        for group, indexes in batch.marked(self._markers):
-            for index in indexes:
-                fired: list[str] = []
-                is_usual = (
-                    is_traces and not renames and index not in group.opened and index not in group.replaced
-                )
-                rewritten = (
-                    normalize_encoded(group.encoded[index], plans, rewriter, fired) if is_usual else None
-                )
-                if rewritten is None:
-                    fired = self._normalize(group.open(index), group, is_traces, renames)
-                elif fired:
-                    group.encoded[index], group.replaced[index] = rewritten, fired
-                rules += fired
+        payload = batch.payload
+        takes_usual = batch.signal is TRACES and not self._settings.rename_spans
+        if takes_usual and not batch.is_open and len(payload.data) > _LARGE_SPAN * payload.items:
+            self._process_whole(batch, rules)
+        else:
+            for group, indexes in batch.marked(self._markers):
+                for index in indexes:
+                    if not (takes_usual and index not in group.opened and self._usual(group, index, rules)):
+                        rules += self._normalize(group.open(index), group)
         for rule, count in collections.Counter(rules).items():
             REWRITES.labels(self._name, rule).value += count
 
-    def _normalize(self, item: Item, group: Group, is_traces: bool, renames: bool) -> list[str]:
+    def _process_whole(self, batch: Batch, rules: list[str]) -> None:
+        """One parse and one write for all spans, which is cheaper when few could be skipped."""
+        request = views.TextRequest.FromString(batch.payload.data)
+        plans, rewriter = self._plans, self._rewriter
+        fired_by_group: list[list[list[str]]] = []
+        unfinished: dict[int, set[int]] = collections.defaultdict(set)
+        for position, scope in enumerate(
+            scope for resource in request.resources for scope in resource.scopes
+        ):
+            fired_by_group.append([[] for _ in range(len(scope.spans))])
+            for index, (span, fired) in enumerate(zip(scope.spans[:], fired_by_group[-1], strict=True)):
+                if not normalize_usual(span, plans, rewriter, fired):
+                    unfinished[position].add(index)
+                rules += fired
+        if rules:
+            batch.replace(request.SerializeToString(), fired_by_group)
+        for position, indexes in unfinished.items():
+            group = batch.groups[position]
+            for index in indexes.intersection(group.marked(self._markers)):
+                rules += self._normalize(group.open(index), group)
+
+    def _usual(self, group: Group, index: int, rules: list[str]) -> bool:
+        span = views.TextSpan.FromString(group.encoded[index])
+        fired: list[str] = []
+        is_finished = normalize_usual(span, self._plans, self._rewriter, fired)
+        if fired:
+            group.replace(index, span.SerializeToString(), fired)
+            rules += fired
+        return is_finished
+
+    def _normalize(self, item: Item, group: Group) -> list[str]:
+        is_traces = type(item.message) is views.Span
         fired: list[str] = []
         plan = self._plans[item.keys]
         if plan.mappings:
@@ -101,13 +127,13 @@ class Normalize:
                 self._apply_rules(event, self._plans[event.keys], fired)
             if not EVENT_NAMES.isdisjoint([event.message.name for event in item.events]):
                 steps += plan.events
-        if FLAT_MESSAGE in fired and names.TOOL_DEFINITIONS not in plan.keys:
+        if FLAT_MESSAGE in item.fired + fired and names.TOOL_DEFINITIONS not in plan.keys:
             steps += self._offered_tools(item, plan)
         if steps:
             self._translate(item, group, plan, steps)
             if self._settings.mappings:  # A mapping may start from what a dialect wrote.
                 self._map(item, group, self._plans[item.keys])
-        if renames:
+        if is_traces and self._settings.rename_spans:
             _rename(item, fired)
         item.fired += fired
         return fired
@@ -126,7 +152,7 @@ class Normalize:
                     item.replace(attribute, delimited(values.STRING, rewritten))
             except Unreadable as error:
                 UNREADABLE.labels(self._name, error.reason).value += 1
-        for index, tag in plan.typed:
+        for index, tag, _ in plan.typed:
             if attributes[index].value[:1] != tag:
                 _coerce(item, attributes[index], fired)
 
@@ -141,7 +167,7 @@ class Normalize:
     @staticmethod
     def _offered_tools(item: Item, plan: Plan) -> tuple[Step, ...]:
         encoded = [item.attributes[index].value for index, _ in plan.messages]
-        return (OFFERED_TOOLS,) if any(map(may_offer_tools, encoded)) else ()
+        return (OFFERED_TOOLS,) if any(b"tools" in each or b"functions" in each for each in encoded) else ()
 
     def _map(self, item: Item, group: Group, plan: Plan) -> Plan:
         """Apply the user's mappings, and return the plan for the keys that result."""

@@ -11,7 +11,12 @@ MAX_BYTES = 16 << 20
 # Roughly what a key costs beyond its text, in the tuple, the counts and a parsed layout.
 _BYTES_PER_KEY = 400
 
-_TAGS = {str: values.STRING, int: values.INT, float: values.DOUBLE, list: values.ARRAY}
+_KINDS = {
+    str: (values.STRING, "string_value"),
+    int: (values.INT, "int_value"),
+    float: (values.DOUBLE, "double_value"),
+    list: (values.ARRAY, "array_value"),
+}
 
 
 class Plan:
@@ -20,8 +25,8 @@ class Plan:
     def __init__(self, keys: tuple[str, ...], translator: Translator) -> None:
         self.keys = Keys(keys)
         self.messages = [(index, key) for index, key in enumerate(keys) if key in names.MESSAGE_ATTRIBUTES]
-        # Each typed attribute's position, and the first byte of a value of the right type.
-        self.typed = [(index, _TAGS[TYPE_OF[key]]) for index, key in enumerate(keys) if key in TYPE_OF]
+        # Each typed attribute's position, and the first byte and field of a value of the right type.
+        self.typed = [(index, *_KINDS[TYPE_OF[key]]) for index, key in enumerate(keys) if key in TYPE_OF]
         self.mappings = translator.mapping_steps(self.keys)
         self.dialects = translator.dialect_steps(self.keys)
         self.events = translator.event_steps(self.keys)
