@@ -71,8 +71,9 @@ def test_input_is_never_edited(spelling, strip_nulls):
 
 
 @every_option
-def test_structured_equals_string(spelling, strip_nulls):
-    for attribute, value in samples(junk_attribute, "structured", ROUNDS // 10):
+@pytest.mark.parametrize("generate", [junk_attribute, usual_attribute])
+def test_structured_equals_string(spelling, strip_nulls, generate):
+    for attribute, value in samples(generate, "structured", ROUNDS // 10):
         if isinstance(value, list):
             options = {"spelling": spelling, "strip_nulls": strip_nulls}
             structured = converted({attribute: value}, **options)

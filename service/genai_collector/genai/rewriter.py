@@ -9,7 +9,7 @@ from .rules import NullScope, Rules
 from .spelling import SpellingName
 from .verbatim import restore_payloads
 
-_MAX_REMEMBERED_SIZE = 32 << 10
+MAX_REMEMBERED_SIZE = 32 << 10
 
 
 class Rewriter:
@@ -24,7 +24,7 @@ class Rewriter:
         self._remembered_tools = lru_cache(128)(self._tools)
 
     def text(self, attribute: str, text: bytes, fired: list[str], remember: bool = True) -> bytes:
-        if attribute == names.TOOL_DEFINITIONS and remember and len(text) <= _MAX_REMEMBERED_SIZE:
+        if attribute == names.TOOL_DEFINITIONS and remember and len(text) <= MAX_REMEMBERED_SIZE:
             remembered, applied = self._remembered_tools(text)
             fired += applied
             return remembered if applied else text

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
 from .views_pb2 import MemberList, Value, ValueList
 from .wire import delimited, varint
@@ -18,8 +18,15 @@ STRING, BOOL, INT, DOUBLE, ARRAY, OBJECT, BYTES = (
     b"\x3a",
 )
 
+_MEMBER_HEADS: dict[str, bytes] = {}
 _pack_double = struct.Struct("<d").pack
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Encoded(NamedTuple):
+    """Stands among Python values for one that was not decoded, and is written as it is."""
+
+    data: bytes
 
 
 def text_of(encoded: bytes) -> bytes | None:
@@ -35,19 +42,19 @@ def text_of(encoded: bytes) -> bytes | None:
 
 def decode(encoded: bytes) -> Any:
     """Raises RecursionError for a value nested some hundreds of levels deep."""
-    return _decode(Value.FromString(encoded))
+    return read(Value.FromString(encoded))
 
 
-def _decode(value: Value) -> Any:
+def read(value: Value) -> Any:
     if text := value.string_value:
         return text
     kind = value.WhichOneof("kind")
     if kind == "kvlist_value":
         return {
-            member.key: _decode(member.value) for member in MemberList.FromString(value.kvlist_value).values
+            member.key: read(member.value) for member in MemberList.FromString(value.kvlist_value).values[:]
         }
     if kind == "array_value":
-        return list(map(_decode, ValueList.FromString(value.array_value).values))
+        return list(map(read, ValueList.FromString(value.array_value).values[:]))
     return None if kind is None else getattr(value, kind)
 
 
@@ -56,11 +63,14 @@ def encode(value: Any) -> bytes:
     if isinstance(value, str):
         return delimited(STRING, _utf8(value))
     if isinstance(value, dict):
-        members = [
-            delimited(b"\x0a", delimited(b"\x0a", _utf8(key)) + delimited(b"\x12", encode(member)))
-            for key, member in value.items()
-        ]
+        members: list[bytes] = []
+        for key, member in value.items():
+            encoded = encode(member)
+            length, head = varint(len(encoded)), _MEMBER_HEADS.get(key) or _member_head(key)
+            members += (b"\x0a", varint(len(head) + len(length) + len(encoded)), head, length, encoded)
         return delimited(OBJECT, b"".join(members))
+    if type(value) is Encoded:
+        return value.data
     if isinstance(value, list | tuple):
         return delimited(ARRAY, b"".join([delimited(b"\x0a", encode(member)) for member in value]))
     if value is None:
@@ -74,6 +84,14 @@ def encode(value: Any) -> bytes:
     if isinstance(value, bytes):
         return delimited(BYTES, value)
     raise TypeError(f"{type(value).__name__} is not an OTLP value")
+
+
+def _member_head(key: str) -> bytes:
+    """The key, and the tag of the value after it."""
+    head = delimited(b"\x0a", _utf8(key)) + b"\x12"
+    if len(head) < 64 and len(_MEMBER_HEADS) < 4096:
+        _MEMBER_HEADS[key] = head
+    return head
 
 
 def _utf8(text: str) -> bytes:

@@ -22,6 +22,7 @@ from ..otlp.wire import delimited
 from .base import Context
 from .normalize_plan import Plan, Plans
 from .normalize_source import ItemSource, event_name, remove
+from .normalize_structured import StructuredRewriter
 from .normalize_usual import normalize_usual
 
 REWRITES = Counter("genai_collector_rewrites_total", "Changes made, by rule.", "processor", "rule")
@@ -60,6 +61,7 @@ class Normalize:
         self._name = context.name
         self._settings = settings
         self._rewriter = Rewriter(settings.spelling, settings.strip_nulls)
+        self._structured = StructuredRewriter(self._rewriter, settings.strip_nulls == "all")
         enabled = set(settings.dialects).difference(settings.exclude_dialects)
         self._translator = Translator(enabled, settings.mappings, self._rewriter, settings.remove_originals)
         self._plans = Plans(self._translator)
@@ -147,7 +149,10 @@ class Normalize:
             try:
                 text = values.text_of(attribute.value)
                 if text is None:
-                    self._rewrite_structured(item, attribute, fired)
+                    encoded, applied = self._structured.rewrite(key, attribute.value)
+                    if applied:
+                        item.replace(attribute, encoded)
+                        fired += applied
                 elif (rewritten := self._rewriter.text(key, text, fired)) is not text:
                     item.replace(attribute, delimited(values.STRING, rewritten))
             except Unreadable as error:
@@ -155,14 +160,6 @@ class Normalize:
         for index, tag, _ in plan.typed:
             if attributes[index].value[:1] != tag:
                 _coerce(item, attributes[index], fired)
-
-    def _rewrite_structured(self, item: Item, attribute: Any, fired: list[str]) -> None:
-        try:
-            value = values.decode(attribute.value)
-            if (rewritten := self._rewriter.value(attribute.key, value, fired)) is not value:
-                item.replace(attribute, values.encode(rewritten))
-        except RecursionError:
-            raise Unreadable("too_deep") from None
 
     @staticmethod
     def _offered_tools(item: Item, plan: Plan) -> tuple[Step, ...]:

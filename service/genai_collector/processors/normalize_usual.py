@@ -27,9 +27,10 @@ def normalize_usual(span: TextSpan, plans: Plans, rewriter: Rewriter, fired: lis
     try:
         for index, key in plan.messages:
             value = attributes[index].value
-            text = value.string_value
+            if not (text := value.string_value):
+                return False
             if (rewritten := rewriter.text(key, text, fired)) is not text:
                 value.string_value = rewritten
-    except Unreadable:  # A structured value too, which has no text.
+    except Unreadable:
         return False
     return FLAT_MESSAGE not in fired or names.TOOL_DEFINITIONS in plan.keys
