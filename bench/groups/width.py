@@ -22,6 +22,7 @@ from bench.workloads import converted
 
 _CHAT = workloads.shape("chat")
 _REFERENCE = "chat, protobuf"
+_PLAIN = "plain spans"
 _WORST_COST = 5
 
 
@@ -48,6 +49,15 @@ def _ten_times_the_size() -> dict[str, Trial]:
         "640 spans a request": Trial(ours, large, 4),
         "640 spans a request, OTLP/JSON in": Trial(ours, converted(large, workloads.as_json), 2),
         "1 MB spans": Trial(ours, workloads.shape("long"), 12),
+    }
+
+
+def _plain_spans() -> dict[str, Trial]:
+    ours, plain = subjects.ours(), workloads.shape("plain")
+    return {
+        _PLAIN: Trial(ours, plain, 100),
+        f"{_PLAIN}, OTLP/JSON in": Trial(ours, converted(plain, workloads.as_json), 12),
+        f"{_PLAIN}, OTLP/JSON out": Trial(ours, plain, 20, export_protocol="http/json"),
     }
 
 
@@ -84,11 +94,13 @@ def _outage_outcomes(plan: Plan) -> dict[str, Outcome]:
 
 def run(plan: Plan) -> Iterator[Table]:
     outcomes = run_interleaved(_same_content() | _ten_times_the_size(), plan) | _outage_outcomes(plan)
+    outcomes |= run_interleaved(_plain_spans(), plan)
     rows: list[Row] = []
     for path, outcome in outcomes.items():
         by_size = path == "1 MB spans"
+        reference = outcomes[_PLAIN if path.startswith(_PLAIN) else _REFERENCE]
         with new_row(rows, {"Path": f"{path} (cost per byte)" if by_size else path}) as row:
             row["Spans per CPU-second"] = outcome.figure(items_per_cpu_second)
-            cost = outcome.ratio(outcomes[_REFERENCE], cpu_per_byte if by_size else cpu_per_item)
+            cost = outcome.ratio(reference, cpu_per_byte if by_size else cpu_per_item)
             row["Cost"], row["At most"] = cost, at_most(cost, _WORST_COST)
-    yield Table("Other paths, against protobuf chat over HTTP with gzip out", rows)
+    yield Table("Other paths, against the same spans as protobuf over HTTP with gzip out", rows)

@@ -11,6 +11,8 @@ from aiohttp import web
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 log = logging.getLogger(__name__)
+# What a connection buffers is outside the memory budget.
+_READ_BUFFER = 16 << 10
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 
 
@@ -33,7 +35,12 @@ class _Connection(web.RequestHandler):
 class _Server(web.Server):
     def __call__(self) -> _Connection:
         return _Connection(
-            self, loop=asyncio.get_running_loop(), auto_decompress=False, access_log=_SILENT, logger=_SILENT
+            self,
+            loop=asyncio.get_running_loop(),
+            auto_decompress=False,
+            read_bufsize=_READ_BUFFER,
+            access_log=_SILENT,
+            logger=_SILENT,
         )
 
 

@@ -1,19 +1,28 @@
 """Joins processors to lanes, and gives receivers one function to call."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .admin.tap import Tap
 from .delivery.lane import Lane, deliver
-from .otlp.batch import Payload
+from .otlp.batch import Batch, Payload
 from .otlp.signals import TRACES
 from .processors.chain import Chain
+from .threads import LARGE, run_sized
 
 
 @dataclass(frozen=True)
 class Pipeline:
     chain: Chain
+    # Builds the same chain of other instances, for the thread that takes a large span. Processors keep state.
+    spare_chain: Callable[[], Chain]
     lanes: list[Lane]
+
+    async def process(self, payload: Payload) -> tuple[Payload, Batch]:
+        if len(payload.data) <= LARGE:
+            return self.chain.run(payload)
+        return await run_sized(len(payload.data), lambda: self.spare_chain().run(payload))
 
 
 class Route:
@@ -30,7 +39,7 @@ class Route:
         while payloads:
             payload = payloads.pop(0)
             for pipeline, kept in zip(self._pipelines, results, strict=True):
-                result, batch = pipeline.chain.run(payload)
+                result, batch = await pipeline.process(payload)
                 if result.items:
                     kept.append(result)
                     if self._tap.readers and batch.signal is TRACES:

@@ -49,6 +49,11 @@ def edited(tmp_path):
         ("traces:", "trace:", "did you mean 'traces'"),
         ("receivers: [otlp], ", "", "service.pipelines.traces.receivers: this key is required"),
         ("https://backend", "hunter2@backend", "otlp_http.endpoint: expected a URL"),
+        (
+            "backend.example\n    headers: {key",
+            "u:hunter2@b.example\n    headers: {Authorization",
+            "keep one",
+        ),
         ("127.0.0.1:4318", "4318", "http.endpoint: expected HOST:PORT"),
         ("{key: hunter2}", "hunter2", "headers: expected a mapping"),
         ("{key: hunter2}", '{key: "hunter2\\nx"}', "headers.key: a header value cannot hold line breaks"),

@@ -29,6 +29,10 @@ def test_the_limit_is_exact(encoding, encode, size):
         decompress(encoding, encode(data), size - 1)
 
 
+def test_an_empty_body_is_empty(encoding, encode):
+    assert decompress(encoding, encode(b""), 10) == decompress(encoding, b"", 10) == b""
+
+
 def test_a_cut_or_corrupt_stream_is_refused(encoding, encode):
     encoded = encode(Random(1).randbytes(3000))
     for broken in (encoded[:-1], encoded[:-9], encoded[:1500], b"\x07not compressed at all"):

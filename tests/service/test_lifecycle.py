@@ -1,7 +1,9 @@
+import gzip
 import json
 import signal
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import psutil
@@ -147,6 +149,16 @@ def test_idle_senders_cannot_hold_the_memory_budget(backend, start_collector):
         eventually(lambda: post(collector.http_url, numbered([1], padding=500_000)).status == 200, timeout=20)
         assert silent.code().name == "UNAVAILABLE"
     collector.wait_for_metric("genai_collector_in_flight_bytes", 0)
+
+
+def test_compressed_requests_that_fill_the_budget_do_not_wait_for_each_other(start_collector):
+    collector = start_collector(config=pipeline({"debug": None}, memory_budget="1MiB"))
+    body = gzip.compress(numbered([1], padding=700_000))
+    with ThreadPoolExecutor(6) as pool:
+        replies = pool.map(
+            lambda _: post(collector.http_url, body, headers={"Content-Encoding": "gzip"}), range(6)
+        )
+        assert [reply.status for reply in replies] == [200] * 6
 
 
 def test_load_beyond_the_memory_budget_is_shed_with_a_retryable_status(backend, start_collector):

@@ -85,6 +85,11 @@ def test_events_log_records_and_structured_values(backend, collector):
     assert attributes_of(backend.wait_for(1, "logs")[0])[MESSAGES] == AFTER
 
 
+def test_one_large_span_is_rewritten_too(backend, collector):
+    collector.send(traces(span(attributes={MESSAGES: BEFORE}, padding=3 << 20)))
+    assert json.loads(attributes_of(backend.wait_for(1)[0])[MESSAGES]) == AFTER
+
+
 def test_everything_else_arrives_as_it_was_sent(backend, collector):
     unknown = delimited(b"\xfa\x07", b"future")
     request = TRACES.request.FromString(

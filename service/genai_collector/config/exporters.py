@@ -63,6 +63,12 @@ class HttpExporterSettings(OtlpExporterSettings, frozen=True):
     http2_read_idle_timeout: Annotated[Any, _GO_TUNING] = None
     http2_ping_timeout: Annotated[Any, _GO_TUNING] = None
 
+    def __post_init__(self) -> None:
+        urls = (self.endpoint, self.traces_endpoint, self.logs_endpoint, self.metrics_endpoint)
+        is_authorized = self.auth or "authorization" in map(str.lower, self.headers)
+        if is_authorized and any("@" in urlsplit(url).netloc for url in urls if url):
+            raise ValueError("credentials are given both in the URL and as a header; keep one")
+
     def url(self, signal: str) -> str | None:
         own: str | None = getattr(self, f"{signal}_endpoint")
         if own or not self.endpoint:

@@ -72,7 +72,7 @@ class ServiceSettings(Settings, frozen=True):
     admin: ListenAddress | None = None
     data_dir: str | None = None
     workers: Count = 1
-    memory_budget: PositiveBytes = 32 << 20
+    memory_budget: PositiveBytes = 24 << 20
     shutdown: Shutdown = Shutdown()
 
 

@@ -48,7 +48,7 @@ class Attempt:
     async def run(self, payloads: list[Payload]) -> None:
         link, history = self.link, self.history
         others_passed = history.tries > 0 and link.successes > history.successes_seen
-        pending = deque(split.pack(link.signal, payloads, link.max_bytes))
+        pending = deque(await link.pack(payloads))
         while pending:
             piece = pending.popleft()
             verdict = await self._send(piece, others_passed or history.is_suspect)

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from ..exporters.base import Verdict
 from ..metrics import Counter
-from ..otlp import split
 from ..otlp.batch import Payload
 from ..otlp.signals import SIGNALS
 from .drain import Drain
@@ -123,7 +122,7 @@ class _DirectSend:
 
     async def run(self) -> None:
         link, queue, pending = self._link, self._queue, self._pending
-        pending += split.pack(link.signal, self._payloads, link.max_bytes)
+        pending += await link.pack(self._payloads)
         self._stopwatch = Stopwatch()
         self._timer = asyncio.get_running_loop().call_later(PATIENCE, self._check_patience)
         try:

@@ -3,11 +3,14 @@
 import logging
 import random
 import time
+from functools import partial
 
 from ..exporters.base import Exporter, Outcome, Verdict
 from ..metrics import Cell, Counter, Gauge, Histogram
+from ..otlp import split
 from ..otlp.batch import Payload
 from ..otlp.signals import SIGNALS, Signal
+from ..threads import run_sized
 
 log = logging.getLogger(__name__)
 
@@ -119,6 +122,11 @@ class Link:
     @property
     def max_bytes(self) -> int:
         return int(self._learned_size) if time.monotonic() < self._learned_until else self._exporter.max_bytes
+
+    async def pack(self, payloads: list[Payload]) -> list[Payload]:
+        """Requests of a size that the destination takes."""
+        largest = max((len(payload.data) for payload in payloads), default=0)
+        return await run_sized(largest, partial(split.pack, self.signal, payloads, self.max_bytes))
 
     async def send(
         self, payload: Payload, stopwatch: Stopwatch | None = None, suspect: bool = False

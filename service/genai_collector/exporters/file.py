@@ -14,6 +14,7 @@ from ..files import append_synced, make_private_folder, open_private, sync_folde
 from ..otlp import json_encode
 from ..otlp.batch import Payload
 from ..otlp.signals import Signal
+from ..threads import run_sized
 from .base import Exporter, Outcome, Verdict
 
 
@@ -32,7 +33,7 @@ class FileExporter(Exporter):
         return f"{self._path} (OTLP JSON lines)"
 
     async def send(self, signal: Signal, payload: Payload) -> Outcome:
-        line = json_encode.encode(signal, payload.data) + b"\n"
+        line = await run_sized(len(payload.data), lambda: json_encode.encode(signal, payload.data) + b"\n")
         try:
             await asyncio.to_thread(self._append, line)
         except OSError as error:

@@ -13,6 +13,7 @@ from ..otlp import status
 from ..otlp.batch import Payload
 from ..otlp.compression import compress
 from ..otlp.signals import SIGNALS, Signal
+from ..threads import run_sized
 from . import grpc_gzip
 from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
 from .proxy import proxy_for
@@ -91,7 +92,9 @@ class GrpcExporter(Exporter):
         metadata = self._metadata
         if self._tokens:
             metadata += ((self._tokens.header, self._tokens.current()[0]),)
-        message = compress("gzip", payload.data) if self._compresses else payload.data
+        message = payload.data
+        if self._compresses:
+            message = await run_sized(len(message), partial(compress, "gzip", message))
         try:
             response = await self._calls[signal](message, timeout=self._settings.timeout, metadata=metadata)
         except grpc.RpcError as error:

@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -17,6 +18,7 @@ from ..otlp.batch import Payload
 from ..otlp.compression import compress
 from ..otlp.signals import SIGNALS, Signal
 from ..otlp.wire import BadData
+from ..threads import run_sized
 from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
 from .proxy import proxy_for
 
@@ -63,8 +65,7 @@ class HttpExporter(Exporter):
 
     async def send(self, signal: Signal, payload: Payload) -> Outcome:
         settings, headers = self._settings, self._headers
-        body = json_encode.encode(signal, payload.data) if settings.encoding == "json" else payload.data
-        body = compress(settings.compression, body)
+        body = await run_sized(len(payload.data), partial(self._body, signal, payload.data))
         if self._tokens:
             headers = {**headers, self._tokens.header: self._tokens.current()[0]}
         try:
@@ -86,6 +87,12 @@ class HttpExporter(Exporter):
             return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(body))
         verdict = _VERDICTS.get(response.status, Verdict.BLOCKED)
         return Outcome(verdict, f"HTTP {response.status}", _delay(response.headers.get("Retry-After", "")))
+
+    def _body(self, signal: Signal, data: bytes) -> bytes:
+        settings = self._settings
+        return compress(
+            settings.compression, json_encode.encode(signal, data) if settings.encoding == "json" else data
+        )
 
     async def close(self) -> None:
         await self._session.close()

@@ -20,6 +20,7 @@ Compression = Literal["gzip", "zstd", "none"]
 _SNAPPY_FRAMED = b"\xff\x06\x00\x00sNaPpY"
 # Input is fed in slices, so that the tail which a decoder copies after each of many members stays short.
 _SLICE = 1 << 16
+_MAX_MEMBERS = 10_000
 _CORRUPT: Any = (igzip_lib.IsalError, zstd.ZstdError, cramjam.DecompressionError, IndexError)
 
 
@@ -46,13 +47,15 @@ def decompress(encoding: str, data: bytes, limit: int) -> bytes:
 
 
 def _stream(new_decoder: Callable[[], Any], data: bytes, limit: int) -> bytes:
-    chunks, room = [], limit
+    chunks, room, members = [], limit, 1
     decoder = new_decoder()
     for start in range(0, len(data), _SLICE):
         pending = data[start : start + _SLICE]
         while pending:
             if decoder.eof:
                 decoder = new_decoder()
+                if (members := members + 1) > _MAX_MEMBERS:
+                    raise BadData(f"a compressed body holds at most {_MAX_MEMBERS} streams")
             chunks.append(decoder.decompress(pending, room + 1))
             room -= len(chunks[-1])
             if room < 0:

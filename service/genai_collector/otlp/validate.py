@@ -6,6 +6,7 @@ from typing import Any
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from google.protobuf.message import DecodeError
 
+from ..threads import LARGE
 from . import mend, split
 from . import views_pb2 as views
 from .batch import Payload
@@ -14,16 +15,15 @@ from .signals import LOGS, TRACES, Signal
 from .twins import twin
 from .wire import BadData
 
-# A request above this is handled in pieces, so that others can pass between them.
-LARGE_REQUEST = 2 << 20
+# A large request is handled in pieces, so that others can pass between them.
 _PIECE = 512 << 10
 # Each takes two bytes or more, so only a large request or item can have too many.
-MAX_ELEMENTS = LARGE_REQUEST // 2
+MAX_ELEMENTS = LARGE // 2
 
 
 def validate(signal: Signal, data: bytes, faults: set[str]) -> list[Payload]:
     """Return the request in one piece or more, or none if it is empty. Raises `BadData`."""
-    pieces = [data] if len(data) <= LARGE_REQUEST else _pieces(signal, data)
+    pieces = [data] if len(data) <= LARGE else _pieces(signal, data)
     payloads = [_validated(signal, piece, faults) for piece in pieces]
     return [payload for payload in payloads if payload.items]
 
@@ -42,7 +42,7 @@ def _validated(signal: Signal, data: bytes, faults: set[str]) -> Payload:
             payload = Payload(data, len(request.resource_logs.scope_logs.log_records))
         else:
             payload = split.counted(signal, data)
-    if len(data) > LARGE_REQUEST and signal in (TRACES, LOGS):
+    if len(data) > LARGE and signal in (TRACES, LOGS):
         _check_attribute_count(signal, payload.data)
     return payload
 

@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from typing import Self
 
 from ..delivery.queue import Refused
@@ -29,20 +28,7 @@ class Budget:
         self.overdraft: Lease | None = None
         self.uploads: set[Lease] = set()
         self.freed = asyncio.Event()
-        # Parsing takes several times a request's size, so large ones take turns.
-        self.large_turn = asyncio.Lock()
-        self._inflating = asyncio.Lock()
-
-    @asynccontextmanager
-    async def inflating_turn(self) -> AsyncIterator[None]:
-        try:
-            await asyncio.wait_for(self._inflating.acquire(), _MAX_WAIT)
-        except TimeoutError:
-            raise Refused(_OVERLOADED) from None
-        try:
-            yield
-        finally:
-            self._inflating.release()
+        self.inflating = asyncio.Lock()
 
     def lease(self) -> "Lease":
         return Lease(self)
@@ -57,12 +43,13 @@ class Budget:
 class Lease:
     """One request's part of the budget."""
 
-    __slots__ = ("_budget", "_progress_mark", "deadline", "progress_due", "size")
+    __slots__ = ("_budget", "_is_inflating", "_progress_mark", "deadline", "progress_due", "size")
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self.size = self._progress_mark = 0
         self.progress_due = 0.0
+        self._is_inflating = False
         self.deadline: asyncio.Timeout | None = None
 
     def __enter__(self) -> Self:
@@ -71,6 +58,7 @@ class Lease:
     def __exit__(self, *exception: object) -> None:
         budget = self._budget
         self.end_upload()
+        self._end_inflating()
         budget.used.value -= self.size
         if budget.overdraft is self:
             budget.overdraft = None
@@ -85,13 +73,29 @@ class Lease:
     def end_upload(self) -> None:
         self._budget.uploads.discard(self)
 
+    async def begin_inflating(self) -> None:
+        """Wait for the one turn to hold bytes that are not counted, since their size is not known yet."""
+        try:
+            await asyncio.wait_for(self._budget.inflating.acquire(), _MAX_WAIT)
+        except TimeoutError:
+            raise Refused(_OVERLOADED) from None
+        self._is_inflating = True
+
+    def _end_inflating(self) -> None:
+        if self._is_inflating:
+            self._is_inflating = False
+            self._budget.inflating.release()
+
     async def resize(self, size: int) -> None:
         """Wait a little for room, or raise `Refused`."""
         budget = self._budget
         if size <= self.size:
             budget.freed.set()
         elif not self.fits(size):
+            if self._is_inflating:
+                return  # It keeps its turn instead, because the room may be held by those who wait for the turn.
             await self._wait_for_room(size)
+        self._end_inflating()
         budget.used.value += size - self.size
         self.size = size
         if self.deadline and size - self._progress_mark >= _PROGRESS_BYTES:

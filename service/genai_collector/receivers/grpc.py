@@ -1,6 +1,7 @@
 """OTLP over gRPC, with the standard health service."""
 
 import asyncio
+import time
 from functools import partial
 from typing import Any
 
@@ -18,8 +19,10 @@ from .budget import Lease
 from .intake import UPLOAD_TIMEOUT, Body, Intake, Unauthenticated
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
-# A message's size is unknown until it has arrived, so each read holds this much of the budget.
+# A message's size is unknown until it has arrived, so each read holds this much of the budget, or
+# the size of a larger one that came a short while ago.
 _EXPECTED_SIZE = 4 << 20
+_SHORT_WHILE = 2
 _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 
 
@@ -33,6 +36,7 @@ class GrpcReceiver(Receiver):
         self._tokens = tokens
         self._limit = min(settings.max_recv_msg_size_mib << 20, (1 << 31) - 1)
         self._health = health.aio.HealthServicer()
+        self._last_large = (0, 0.0)
         self._server: grpc.aio.Server | None = None
 
     async def start(self, shared: bool) -> None:
@@ -99,7 +103,7 @@ class GrpcReceiver(Receiver):
                 if not self._tokens.admits(presented):
                     raise Unauthenticated
             with intake.budget.lease() as lease:
-                chunks = [await _read(context, lease)]
+                chunks = [await self._read(context, lease)]
                 await intake.accept(Body(chunks, self._limit, _encoding_of(chunks[0])), lease)
         except Exception as error:
             failure = intake.failure(error)
@@ -108,20 +112,22 @@ class GrpcReceiver(Receiver):
         await context.abort(_CODES[failure.code], failure.message, status.trailers(*failure))
         raise AssertionError("abort returned")
 
+    async def _read(self, context: Any, lease: Lease) -> bytes:
+        large_size, seen_at = self._last_large
+        async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
+            lease.begin_upload(deadline)
+            await lease.resize(large_size if time.monotonic() - seen_at < _SHORT_WHILE else _EXPECTED_SIZE)
+            message = await context.read()
+            lease.end_upload()
+        if not isinstance(message, bytes):
+            raise BadData("the call has no readable message")
+        if len(message) > _EXPECTED_SIZE:
+            self._last_large = len(message), time.monotonic()
+        return message
+
 
 def _encoding_of(message: bytes) -> str:
     """grpcio does not say whether a message was compressed, but no request starts as these streams do."""
     return (
         "gzip" if message.startswith(b"\x1f\x8b") else "deflate" if message.startswith(_ZLIB_HEADERS) else ""
     )
-
-
-async def _read(context: Any, lease: Lease) -> bytes:
-    async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
-        lease.begin_upload(deadline)
-        await lease.resize(_EXPECTED_SIZE)
-        message = await context.read()
-        lease.end_upload()
-    if not isinstance(message, bytes):
-        raise BadData("the call has no readable message")
-    return message

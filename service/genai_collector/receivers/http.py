@@ -100,20 +100,19 @@ class HttpReceiver(Receiver):
             return [content.read_nowait()]
         if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        chunks, size = [], 0
+        chunks = []
         async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
             lease.begin_upload(deadline)
             try:
                 # Room is taken as bytes arrive, so a declared length holds none.
-                while chunk := (await content.readchunk())[0] or await content.readany():
-                    size += len(chunk)
-                    if size > limit:
-                        raise TooLarge(limit)
-                    await lease.resize(size)
-                    chunks.append(chunk)
+                while not content.at_eof() and content.total_bytes <= limit:
+                    await lease.resize(content.total_bytes)
+                    chunks.append(await content.readany())
             except (web.RequestPayloadError, HttpProcessingError):
                 raise BadData("the body's HTTP framing is invalid") from None
             lease.end_upload()
+        if content.total_bytes > limit:
+            raise TooLarge(limit)
         return chunks
 
 

@@ -13,9 +13,10 @@ from ..otlp import compression, json_decode
 from ..otlp.batch import Payload
 from ..otlp.compression import TooLarge
 from ..otlp.signals import SIGNALS, Signal
-from ..otlp.validate import LARGE_REQUEST, validate
+from ..otlp.validate import validate
 from ..otlp.wire import BadData
 from ..pipeline import Route
+from ..threads import LARGE, run_sized
 from .budget import Budget, Lease
 
 log = logging.getLogger(__name__)
@@ -152,29 +153,23 @@ class Intake:
         if body.encoding:
             data = await self._inflate(data, body, lease)
         await lease.resize(len(data))
-        if len(data) <= LARGE_REQUEST:
-            return self._parse([data], body.is_json, faults)
-        holder = [data]
+        holder, size = [data], len(data)
         del data
-        async with self.budget.large_turn:
-            return await asyncio.to_thread(self._parse, holder, body.is_json, faults)
+        return await run_sized(size, lambda: self._parse(holder, body.is_json, faults))
 
     async def _inflate(self, data: bytes, body: Body, lease: Lease) -> bytes:
-        if len(data) <= LARGE_REQUEST // 4:
+        if len(data) <= LARGE // 4:
             try:
-                inflated = compression.decompress(body.encoding, data, min(body.limit, LARGE_REQUEST))
+                inflated = compression.decompress(body.encoding, data, min(body.limit, LARGE))
             except TooLarge:
-                if body.limit <= LARGE_REQUEST:
+                if body.limit <= LARGE:
                     raise
             else:
                 if lease.fits(len(inflated)):
                     return inflated
                 del inflated
-        # The size is unknown until it is inflated, so only one request at a time holds bytes that are not counted.
-        async with self.budget.inflating_turn():
-            inflated = await asyncio.to_thread(compression.decompress, body.encoding, data, body.limit)
-            await lease.resize(len(inflated))
-            return inflated
+        await lease.begin_inflating()
+        return await asyncio.to_thread(compression.decompress, body.encoding, data, body.limit)
 
     def _parse(self, holder: list[bytes], is_json: bool, faults: set[str]) -> list[Payload]:
         data = json_decode.decode(self.signal, holder.pop() or b"{}", faults) if is_json else holder.pop()

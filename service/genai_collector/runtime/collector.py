@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, suppress
+from functools import cache, partial
 
 from .. import metrics
 from ..access import Tokens
@@ -106,11 +107,18 @@ class Collector:
     def _build_pipelines(self) -> None:
         config = self._config
         processors = build_processors(config, config.data_dir)
+        spares = cache(partial(build_processors, config, config.data_dir))
+
+        def spare_chain(name: str, signal: Signal) -> Chain:
+            return Chain(name, signal, config.service.pipelines[name].processors, spares())
+
         for name, settings in config.service.pipelines.items():
             signal = SIGNALS[type_of(name)]
             chain = Chain(name, signal, settings.processors, processors)
             self._pipelines[name] = Pipeline(
-                chain, [self._lane(exporter, signal) for exporter in settings.exporters]
+                chain,
+                partial(spare_chain, name, signal),
+                [self._lane(exporter, signal) for exporter in settings.exporters],
             )
             if self._speaks:
                 destinations = ", ".join(

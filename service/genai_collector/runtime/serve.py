@@ -48,6 +48,7 @@ async def _serve(config: Config) -> None:
     log.info("genai-collector %s", __version__)
     for note in config.notes:
         log.info("%s", note)
+    startup.report_swapped_ports(config)
     startup.report_stored_data(config)
     token = data_folder.admin_token(config.data_dir)
     service = (

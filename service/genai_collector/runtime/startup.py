@@ -87,6 +87,20 @@ def report_listeners(config: Config, addresses: Listeners, admin: Address) -> No
     log.info("serving /metrics, /healthz, /readyz and /tail on http://%s", admin)
 
 
+def report_swapped_ports(config: Config) -> None:
+    for name, destination in dict.fromkeys(_destinations(config)):
+        is_grpc = isinstance(config.exporters[name], GrpcExporterSettings)
+        if destination.port == (4318 if is_grpc else 4317):
+            used, usual = ("gRPC", "HTTP") if is_grpc else ("HTTP", "gRPC")
+            log.warning(
+                "%s: exporting %s to port %d, which is usually OTLP/%s; check the protocol",
+                name,
+                used,
+                destination.port,
+                usual,
+            )
+
+
 def report_stored_data(config: Config) -> None:
     log.info("data folder: %s", config.data_dir)
     owned = {
