@@ -8,7 +8,7 @@ RUN python -m venv --without-pip /opt/venv \
 FROM python:3.11.13-slim-bookworm
 COPY --from=build /opt/venv /opt/venv
 RUN install -d -m 0700 -o 10001 -g 10001 /var/lib/genai-collector
-# GENAI_COLLECTOR_DATA_DIR would outrank a config's `file_storage` directory, so the default is moved instead.
+# A config file outranks these.
 ENV PATH=/opt/venv/bin:$PATH \
     XDG_STATE_HOME=/var/lib \
     GENAI_COLLECTOR_GRPC=0.0.0.0:4317 \

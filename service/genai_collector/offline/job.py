@@ -101,3 +101,4 @@ class Job:
 
 def _write_line(line: bytes) -> None:
     sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.flush()  # The input may be a pipe that stays open.
