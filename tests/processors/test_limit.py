@@ -258,3 +258,19 @@ def json_type(value):
         return type(json.loads(value))
     except (TypeError, ValueError):
         return None
+
+
+@pytest.mark.parametrize("limit", [64, 125, 127, 128, 255, 256, 4096, 16_380, 16_383, 16_384, 1 << 21])
+def test_a_value_one_byte_over_is_found_wherever_it_stands(limit):
+    processor = Limit(LimitSettings(max_attribute_bytes=limit), Context("limit"))
+    for size in (limit, limit + 1):
+        attributes = key_values({"a": "x" * size})
+        requests = [
+            ("traces", traces({"attributes": attributes})),
+            ("traces", traces({"events": [{"attributes": attributes}]})),
+            ("traces", traces({"links": [{"attributes": attributes}]})),
+            ("logs", logs(LogRecord(attributes=attributes))),
+            ("logs", logs(LogRecord(body=attributes[0].value))),
+        ]
+        for signal, request in requests:
+            assert (run(request, processor, signal=signal) != request) == (size > limit)

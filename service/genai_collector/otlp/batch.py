@@ -11,8 +11,10 @@ from stringzilla import contains
 from . import views_pb2 as views
 from .item import Item
 from .signals import LOGS, METRICS, TRACES, Signal
+from .wire import delimited
 
 _PARSERS = {TRACES: views.Span.FromString, LOGS: views.LogRecord.FromString}
+_ATTRIBUTE_TAGS = {TRACES: b"\x4a", LOGS: b"\x32"}
 
 
 class Payload(NamedTuple):
@@ -47,6 +49,7 @@ class Group:
         # The rules that fired for each item before it was opened.
         self._fired = dict(enumerate(fired))
         self._parse = _PARSERS[signal]
+        self._attribute_tag = _ATTRIBUTE_TAGS[signal]
 
     @cached_property
     def resource(self) -> Item:
@@ -63,6 +66,19 @@ class Group:
             item = self.opened[index] = Item(self._parse(self.encoded[index]))
             item.fired += self._fired.get(index, ())
         return item
+
+    def peek(self, index: int) -> Item:
+        """The item for reading only. One that is not open stays so, which is cheaper than keeping it."""
+        return self.opened.get(index) or Item(self._parse(self.encoded[index]))
+
+    def append(self, index: int, key: str, value: bytes, rule: str) -> None:
+        """`Item.append` without opening the item: protobuf takes a list's members wherever they stand."""
+        if item := self.opened.get(index):
+            item.append(key, value)
+            item.fired.append(rule)
+        else:
+            attribute = delimited(b"\x0a", key.encode()) + delimited(b"\x12", value)
+            self.replace(index, self.encoded[index] + delimited(self._attribute_tag, attribute), [rule])
 
     def replace(self, index: int, encoded: bytes, fired: list[str]) -> None:
         """Give an item that is not open a new encoding."""

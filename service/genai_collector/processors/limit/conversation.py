@@ -21,8 +21,16 @@ _RECOGNIZABLE = 24
 _LABELS = frozenset({"type", "role", "id", "name", "tool_call_id", "finish_reason", "provider_name"})
 # These are never shortened. They go when even the latest step cannot fit with them.
 _WHOLE = SIGNATURES | {"url", "uri", "file_id", "mime_type", "media_type", "modality", "response_id", "model"}
-_FIXED = _LABELS | _WHOLE
 
+
+class _Plain(msgspec.Struct, forbid_unknown_fields=True):
+    """The usual message, which opens in one pass."""
+
+    role: Raw
+    parts: list[dict[str, Raw]]
+
+
+_open_plain = msgspec.json.Decoder(list[_Plain]).decode
 _open_objects = msgspec.json.Decoder(list[dict[str, Raw]]).decode
 
 # A text or payload that can be shortened: its size, and where it is.
@@ -37,10 +45,13 @@ class _Draft(NamedTuple):
 
     def without(self, units: list[turns.Unit], budget: int, floor: int) -> "_Draft | None":
         """Drop units in order until the rest fits with its texts cut to `floor`. None if it never does."""
-        costs = [
-            size(message) + 1 - sum([each - floor for each, _, _ in slots if each > floor])
-            for message, slots in zip(self.messages, self.slots, strict=True)
-        ]
+        costs = []
+        for message, slots in zip(self.messages, self.slots, strict=True):
+            cost = size(message) + 1
+            for each, _, _ in slots:
+                if each > floor:
+                    cost -= each - floor
+            costs.append(cost)
         excess, dropped = 1 + sum(costs) - budget, 0
         while excess > 0 and dropped < len(units):
             excess -= sum(map(costs.__getitem__, units[dropped]))
@@ -62,13 +73,21 @@ class _Draft(NamedTuple):
 def fit_text(text: bytes, budget: int, cuts: Cuts) -> list[Any] | None:
     """Like `fit`, without parsing any text or payload. None unless `text` is a strict list of objects."""
     try:
-        messages: list[Any] = _open_objects(text)
-        for message in messages:
-            if "parts" in message:
-                message["parts"] = _open_objects(message["parts"])
+        messages = _opened(text)
     except ValueError:
         return None
     return _fit(_drafted(messages, [message.get("parts", []) for message in messages], len), budget, cuts)
+
+
+def _opened(text: bytes) -> list[Any]:
+    try:
+        return list(map(msgspec.structs.asdict, _open_plain(text)))
+    except msgspec.ValidationError:
+        messages: list[Any] = _open_objects(text)
+    for message in messages:
+        if "parts" in message:
+            message["parts"] = _open_objects(message["parts"])
+    return messages
 
 
 def fit(messages: list[Any], budget: int, cuts: Cuts) -> list[Any]:
@@ -86,8 +105,8 @@ def _fit(draft: _Draft, budget: int, cuts: Cuts) -> list[Any]:
     for each, holder, key in slots:
         if excess <= 0:
             break
-        holder[key] = shrink(holder[key], max(cap, each - excess))
-        excess -= each - size(holder[key])
+        holder[key] = shorter = shrink(holder[key], max(cap, each - excess))
+        excess -= each - size(shorter)
         cuts.texts += 1
     return draft.messages
 
@@ -131,16 +150,15 @@ def _copy(message: dict[str, Any], bare: bool = False) -> dict[str, Any]:
 
 
 def _drafted(messages: list[Any], parts: list[list[Any]], measure: Callable[[Any], int]) -> _Draft:
-    slots = [
-        [
-            (each, holder, key)
-            for holder in (message, *its_parts)
-            for key, member in holder.items()
-            if (each := measure(member) if member is not its_parts else 0) > _RECOGNIZABLE
-            and (key not in _FIXED or (each > READABLE and key in _LABELS))
-        ]
-        for message, its_parts in zip(messages, parts, strict=True)
-    ]
+    slots: list[list[Slot]] = []
+    for message, its_parts in zip(messages, parts, strict=True):
+        slots.append(found := [])
+        for holder in (message, *its_parts):
+            for key, member in holder.items():
+                if member is not its_parts and key not in _WHOLE:
+                    each = measure(member)
+                    if each > (READABLE if key in _LABELS else _RECOGNIZABLE):
+                        found.append((each, holder, key))
     return _Draft(messages, slots)
 
 

@@ -1,5 +1,7 @@
 """Finds the values that are over a limit, has them fitted, and says on the span what was cut."""
 
+import math
+import re
 from typing import Any
 
 from ...config.limit import LimitSettings
@@ -7,8 +9,9 @@ from ...errors import ConfigError
 from ...genai import names
 from ...metrics import Counter
 from ...otlp import values
-from ...otlp.batch import Batch
+from ...otlp.batch import Batch, Group
 from ...otlp.item import Item
+from ...otlp.signals import LOGS, TRACES
 from ...otlp.views_pb2 import Span
 from ...otlp.wire import delimited
 from ..base import Context
@@ -27,24 +30,22 @@ SMALLEST_SPAN_LIMIT = 1024
 # The most that the note's text takes, and that it does with its key.
 _NOTE_TEXT_BYTES = 160
 _NOTE_BYTES = 200
-
+# The tag of an attribute's value, and also of a log record's body.
+_VALUE_TAGS = {TRACES: rb"\x12", LOGS: rb"[\x12\x2a]"}
 
 # The bytes saved, by attribute.
 Saved = dict[str, int]
+# An item, and what has been taken from it.
+Job = tuple[Item, Cuts, Saved]
 
 
 class _Place:
     """Where a value is: in an attribute, or in a log record's body."""
 
-    __slots__ = ("attribute", "item", "key")
+    __slots__ = ("attribute", "encoded", "item", "key")
 
-    def __init__(self, item: Item, key: str, attribute: Any = None) -> None:
-        self.item, self.key, self.attribute = item, key, attribute
-
-    @property
-    def encoded(self) -> bytes:
-        encoded: bytes = self.item.message.body if self.attribute is None else self.attribute.value
-        return encoded
+    def __init__(self, item: Item, key: str, encoded: bytes, attribute: Any = None) -> None:
+        self.item, self.key, self.encoded, self.attribute = item, key, encoded, attribute
 
     def open(self) -> Value:
         return Value(self.encoded, self._parsed, self.key in names.MESSAGE_ATTRIBUTES)
@@ -58,6 +59,7 @@ class _Place:
         if encoded == (before := self.encoded):
             return
         touched[self.key] = touched.get(self.key, 0) + len(before) - len(encoded)
+        self.encoded = encoded
         if self.attribute is None:
             self.item.message.body = encoded
         else:
@@ -69,15 +71,22 @@ def _places(item: Item, longer_than: int) -> list[_Place]:
     is_span = type(message) is Span
     if is_span and (message.events or message.links):
         holders += (*item.events, *map(Item, message.links))
-    places = [
-        _Place(holder, attribute.key, attribute)
-        for holder in holders
-        for attribute in holder.attributes
-        if len(attribute.value) > longer_than
-    ]
-    if not is_span and len(message.body) > longer_than:
-        places.append(_Place(item, "body"))
+    places = []
+    for holder in holders:
+        for attribute in holder.attributes:
+            if len(encoded := attribute.value) > longer_than:
+                places.append(_Place(holder, attribute.key, encoded, attribute))
+    if not is_span and len(body := message.body) > longer_than:
+        places.append(_Place(item, "body", body))
     return places
+
+
+def _long_value(tag: bytes, limit: int) -> re.Pattern[bytes]:
+    """Matches how a value above `limit` starts on the wire, which spares opening items that have none.
+
+    A length is written seven bits to a byte, lowest first, with the top bit set in all but the last.
+    """
+    return re.compile(tag if limit < 0x80 else rb"%b[\x80-\xff][\x%02x-\xff]" % (tag, min(limit >> 7, 0x80)))
 
 
 class Limit:
@@ -95,24 +104,36 @@ class Limit:
         if not limits:
             raise ConfigError("set max_attribute_bytes, max_span_bytes or both")
         self._always_fits = min(limits)
+        self._long_values = {signal: _long_value(tag, min(limits)) for signal, tag in _VALUE_TAGS.items()}
 
     def process(self, batch: Batch) -> None:
-        always_fits = self._always_fits
-        if batch.is_open or len(batch.payload.data) > always_fits:
-            for group in batch.groups:
-                for index, encoded in enumerate(group.current()):
-                    if len(encoded) > always_fits:
-                        self._bound(group.open(index))
+        if batch.is_open or len(batch.payload.data) > self._always_fits:
+            self._bound(
+                [group.open(index) for group in batch.groups for index in self._suspects(batch, group)]
+            )
 
-    def _bound(self, item: Item) -> None:
-        cuts = Cuts()
-        touched: Saved = {}
+    def _suspects(self, batch: Batch, group: Group) -> list[int]:
+        always_fits, span_limit = self._always_fits, self._span_limit or math.inf
+        find_long_value = self._long_values[batch.signal].search
+        return [
+            index
+            for index, encoded in enumerate(group.current())
+            # A long value cannot start near the end.
+            if len(encoded) > span_limit or find_long_value(encoded, 0, len(encoded) - always_fits)
+        ]
+
+    def _bound(self, items: list[Item]) -> None:
+        """Each step runs over all items before the next, which is faster than taking one through all."""
+        jobs: list[Job] = [(item, Cuts(), {}) for item in items]
         if self._attribute_limit:
-            _fit_values(item, self._attribute_limit, cuts, touched)
-        if self._span_limit and item.message.ByteSize() + bool(touched) * _NOTE_BYTES > self._span_limit:
-            _fit_span(item, self._span_limit - _NOTE_BYTES, cuts, touched)
-        if touched:
-            self._note(item, cuts, list(touched), sum(touched.values()))
+            _fit_values(jobs, self._attribute_limit)
+        if self._span_limit:
+            for item, cuts, touched in jobs:
+                if item.message.ByteSize() + bool(touched) * _NOTE_BYTES > self._span_limit:
+                    _fit_span(item, self._span_limit - _NOTE_BYTES, cuts, touched)
+        for item, cuts, touched in jobs:
+            if touched:
+                self._note(item, cuts, list(touched), sum(touched.values()))
 
     def _note(self, item: Item, cuts: Cuts, keys: list[str], saved: int) -> None:
         CUT_BYTES.labels(self._name).value += max(saved, 0)
@@ -131,10 +152,13 @@ class Limit:
         item.fired.append("limit")
 
 
-def _fit_values(item: Item, limit: int, cuts: Cuts, touched: Saved) -> None:
-    for place in _places(item, limit):
-        if length(place.encoded) > limit:
-            place.write(place.open().fitted(limit, cuts), touched)
+def _fit_values(jobs: list[Job], limit: int) -> None:
+    found = [
+        (place, place.open(), cuts, touched) for item, cuts, touched in jobs for place in _places(item, limit)
+    ]
+    for place, value, cuts, touched in found:
+        if value.length > limit:
+            place.write(value.fitted(limit, cuts), touched)
 
 
 def _fit_span(item: Item, budget: int, cuts: Cuts, touched: Saved) -> None:
@@ -143,14 +167,14 @@ def _fit_span(item: Item, budget: int, cuts: Cuts, touched: Saved) -> None:
     for place in sorted(_places(item, SMALLEST_ATTRIBUTE_LIMIT), key=lambda place: -len(place.encoded)):
         if excess <= 0:
             return
-        before = len(place.encoded)
-        place.write(place.open().without_media(length(place.encoded) - excess, cuts), touched)
+        before, value = len(place.encoded), place.open()
+        place.write(value.without_media(value.length - excess, cuts), touched)
         excess -= before - len(place.encoded)
     if _excess_at(item, budget, READABLE) > 0:
         _shed(item, budget, cuts, touched)
     sizes = [length(place.encoded) for place in _places(item, SMALLEST_ATTRIBUTE_LIMIT)]
     cap = fair_share(sizes, budget - message.ByteSize() + sum(sizes))
-    _fit_values(item, max(cap, SMALLEST_ATTRIBUTE_LIMIT), cuts, touched)
+    _fit_values([(item, cuts, touched)], max(cap, SMALLEST_ATTRIBUTE_LIMIT))
 
 
 def _excess_at(item: Item, budget: int, cap: int) -> int:

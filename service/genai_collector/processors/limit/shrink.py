@@ -5,8 +5,9 @@ so what stays keeps its bytes.
 """
 
 import re
-from collections.abc import Iterable
-from itertools import accumulate, takewhile
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -63,16 +64,17 @@ def _whole_characters(text: bytes, end: int) -> bytes:
 def shrink(value: Any, budget: int, depth: int = 0) -> Any:
     """`value`, whose JSON is longer than `budget`, cut to fit. `budget` is at least 2."""
     kind = type(value)
+    measure: Callable[[Any], int] = size
     if kind is Raw:
         text = bytes(value)
         if text[0] == 0x22:
             return Raw(_shrink_string(text, budget, depth))
         value = _open_object(text) if text[0] == 0x7B else _open_list(text) if text[0] == 0x5B else None
-        kind = type(value)
+        kind, measure = type(value), len
     if kind is dict:
-        return _shrink_object(value, budget, depth) if depth < _DEEPEST else {}
+        return _shrink_object(value, measure, budget, depth) if depth < _DEEPEST else {}
     if kind is list:
-        return _shrink_list(value, budget, depth) if depth < _DEEPEST else []
+        return _shrink_list(value, measure, budget, depth) if depth < _DEEPEST else []
     if kind is str:
         return jsontext.loads(_shrink_string(jsontext.dumps(value), budget, depth))
     # Part of a file, or of a number, would be a wrong one.
@@ -107,14 +109,14 @@ def _shrink_encoded(value: Any, budget: int, depth: int) -> bytes:
 
 
 def _how_many_fit(costs: Iterable[int], budget: int) -> int:
-    return len(list(takewhile(budget.__ge__, accumulate(costs))))
+    return bisect_right(list(accumulate(costs)), budget)
 
 
-def _shrink_list(items: list[Any], budget: int, depth: int) -> list[Any]:
+def _shrink_list(items: list[Any], measure: Callable[[Any], int], budget: int, depth: int) -> list[Any]:
     # Of a conversation in a raw dump, the first message and the latest ones matter most.
     is_conversation = bool(items) and type(items[0]) is dict and "role" in items[0]
     ranked = (items[:1] + items[:0:-1] if is_conversation else items)[:budget]
-    costs = [(len(item) if type(item) is Raw else size(item)) + 1 for item in ranked]
+    costs = [measure(item) + 1 for item in ranked]
     count = _how_many_fit(costs, budget - 1)
     kept = ranked[:count]
     # Some whole rows are worth more than the start of each, unless they leave most of the room unused.
@@ -128,19 +130,29 @@ def _shrink_list(items: list[Any], budget: int, depth: int) -> list[Any]:
     return kept[:1] + kept[:0:-1] if is_conversation else kept
 
 
-def _shrink_object(members: dict[str, Any], budget: int, depth: int) -> dict[str, Any]:
-    sizes = {key: len(member) if type(member) is Raw else size(member) for key, member in members.items()}
-    # With a zero for each value, the rest is what the keys take.
-    cap = fair_share(sizes.values(), budget - size(dict.fromkeys(sizes, 0)) + len(sizes))
+def _shrink_object(
+    members: dict[str, Any], measure: Callable[[Any], int], budget: int, depth: int
+) -> dict[str, Any]:
+    sizes = {key: measure(member) for key, member in members.items()}
+    cap = _share_of_members(sizes, budget)
     if cap < _SMALLEST_SHARE:
         # Short members, such as a type or an id, are the last to go.
         costs = {key: size(key) + 2 + min(each, _SMALLEST_SHARE) for key, each in sizes.items()}
         ranked = sorted(costs, key=costs.__getitem__)
         count = _how_many_fit(map(costs.__getitem__, ranked), budget - 1)
         sizes = {key: sizes[key] for key in ranked[: count or 1] if count or size(key) + 16 <= budget}
-        cap = fair_share(sizes.values(), budget - size(dict.fromkeys(sizes, 0)) + len(sizes))
-    return {
-        key: member if sizes[key] <= cap else shrink(member, cap, depth + 1)
-        for key, member in members.items()
-        if key in sizes and (sizes[key] <= cap or key not in SIGNATURES)
-    }
+        cap = _share_of_members(sizes, budget)
+        members = {key: member for key, member in members.items() if key in sizes}
+    kept = members.copy()
+    for key, each in sizes.items():
+        if each > cap:
+            if key in SIGNATURES:
+                del kept[key]
+            else:
+                kept[key] = shrink(members[key], cap, depth + 1)
+    return kept
+
+
+def _share_of_members(sizes: dict[str, int], budget: int) -> int:
+    # With a zero for each value, the rest is what the keys take.
+    return fair_share(sizes.values(), budget - size(dict.fromkeys(sizes, 0)) + len(sizes))

@@ -64,10 +64,10 @@ def _units(messages: list[Any], roles: list[str | None]) -> list[Unit]:
         first = place - 1 if roles[index] in ("tool", "function") else place
         for block in _blocks(messages[index]):
             kind = _label(block, "type")
-            if kind in _CALLS and (call := _call_id(block)):
+            if kind in _CALLS and (call := _id_of(block)):
                 callers[call] = place
             elif kind in _RESULTS:
-                first = min(first, callers.get(_call_id(block), place - 1))
+                first = min(first, callers.get(_id_of(block), place - 1))
         while len(starts) > 1 and starts[-1] > first:
             starts.pop()
         if first == place or not starts:
@@ -91,7 +91,9 @@ def _blocks(message: Any) -> list[Any]:
 
 def _call_id(block: Any) -> str:
     """The call that a block makes or answers; empty if it is neither, or does not say."""
-    if not _label(block, "type"):
-        return ""
+    return _id_of(block) if _label(block, "type") else ""
+
+
+def _id_of(block: dict[str, Any]) -> str:
     call = block.get("id") or block.get("tool_use_id") or block.get("toolCallId") or ""
     return str(call, "utf-8").strip('"') if type(call) is Raw else str(call)

@@ -32,6 +32,7 @@ class Value:
     def __init__(self, encoded: bytes, read: Callable[[], Any], is_messages: bool) -> None:
         self._encoded = encoded
         self._text = values.text_of(encoded)
+        self.length = len(encoded if self._text is None else self._text)
         self._read = read
         self._is_messages = is_messages
         self._is_prose = False
@@ -42,7 +43,7 @@ class Value:
             return self._encoded
         try:
             parsed = self._parsed()
-            stripped = without_media(parsed, length(self._encoded) - budget, cuts)
+            stripped = without_media(parsed, self.length - budget, cuts)
             return self._encoded if stripped is parsed else self._as_value(self._write(stripped))
         except RecursionError:
             return self._encoded
@@ -51,7 +52,7 @@ class Value:
         text = self._text
         try:
             if self._may_hold_media():
-                parsed = without_media(self._parsed(), length(self._encoded) - budget, cuts)
+                parsed = without_media(self._parsed(), self.length - budget, cuts)
             elif (
                 text and self._is_messages and (fit := conversation.fit_text(text, budget, cuts)) is not None
             ):

@@ -79,16 +79,15 @@ class Ledger:
         new: tuple[float, ...]
         new = total = (*tokens, cost, 1, int(0 < call.start <= call.end))
         record = table.add(_packed(total, facts))
-        earlier = [
-            relative
-            for relative in (
-                table.point(_CHILDREN + report.own),
-                report.parent and table.point(_ITSELF + report.parent),
-            )
+        earlier = []
+        children = table.point(_CHILDREN + report.own)
+        parent = table.point(_ITSELF + report.parent) if report.parent else None
+        for relative in (children, parent):
             # A call made while another was open has its own response and its own length.
-            if relative
-            and not (_differ(relative[_OUTPUT], tokens.output) and _differ(relative[_RESPONSE], response))
-        ]
+            if relative and not (
+                _differ(relative[_OUTPUT], tokens.output) and _differ(relative[_RESPONSE], response)
+            ):
+                earlier.append(relative)
         siblings = table.point(_CHILDREN + report.parent, record) if report.parent else None
         # A log record and a span under one parent that is still to come. Only spans have a duration.
         if siblings and siblings[_DURATIONS] != total[_DURATIONS] and 0 < siblings[_OUTPUT] == tokens.output:

@@ -27,16 +27,21 @@ DURATION = Histogram(
 )
 
 
-def count(labels: Labels, new: Amounts, outcome: str, seconds: float, is_priced: bool, most: int) -> None:
-    """Label sets beyond the first `most` share the overflow series."""
+def count(labels: Labels, outcome: str, is_priced: bool, calls: list[tuple[Amounts, int]], most: int) -> None:
+    """Add calls, each with its nanoseconds. Label sets beyond the first `most` share the overflow series."""
     known = _TOTALS[0].series
     if labels not in known and len(known) - (OVERFLOW in known) >= most:
         labels = OVERFLOW
-    for total, amount in zip(_TOTALS, new, strict=False):
-        (total.series.get(labels) or total.labels(*labels)).value += amount
-    if new.calls:
-        CALLS.labels(*labels, outcome).value += 1
-    if new.durations:
-        DURATION.labels(*labels).observe(seconds)
-    if not is_priced and new.calls + new.output:
-        UNPRICED.labels(*labels).value += 1
+    news = [new for new, _ in calls]
+    sums = Amounts._make(map(sum, zip(*news, strict=True)))
+    for total, amount in zip(_TOTALS, sums, strict=False):
+        total.labels(*labels).value += amount
+    if sums.calls:
+        CALLS.labels(*labels, outcome).value += sums.calls
+    if sums.durations:
+        observe = DURATION.labels(*labels).observe
+        for new, nanoseconds in calls:
+            if new.durations:
+                observe(nanoseconds / 1e9)
+    if not is_priced and sums.calls + sums.output:
+        UNPRICED.labels(*labels).value += sum(bool(new.calls + new.output) for new in news)

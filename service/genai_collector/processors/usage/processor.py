@@ -1,5 +1,6 @@
 """Prices the model calls of a batch, and counts each once."""
 
+from collections import defaultdict
 from hashlib import blake2b
 
 from ...config.usage import UsageSettings
@@ -7,14 +8,17 @@ from ...genai import names
 from ...otlp import values
 from ...otlp.batch import Batch, Group
 from ...otlp.item import Item
-from ...otlp.signals import TRACES
+from ...otlp.views_pb2 import Span
 from ..base import Context
 from . import meters
 from .call import Call, label, read_call
-from .ledger import Report, ledger_for
+from .ledger import Amounts, Report, ledger_for
 from .prices import Prices
 
 _MARKERS = (b"gen_ai.",)
+
+# A call, where it was seen, and its cost if that is known.
+Seen = tuple[Report, Call, float | None]
 
 
 class Usage:
@@ -24,46 +28,49 @@ class Usage:
         self._max_label_sets = settings.max_label_sets
 
     def process(self, batch: Batch) -> None:
-        seen: list[tuple[Report, Call, float | None]] = []
-        for group, _ in batch.containing(_MARKERS):
-            service = label(group.resource.encoded("service.name"))
-            for index, item in sorted(group.opened.items()):
-                if not item.dropped and (call := read_call(item)):
-                    own, parent = _ids(batch, group, index)
-                    seen.append(
-                        (Report(own, parent, service, group.scope_name), call, self._price(item, call))
-                    )
-        if not seen:
-            return
+        seen: list[Seen] = []
+        for group, indexes in batch.marked(_MARKERS):
+            seen += self._priced_calls(group, indexes)
+        if seen:
+            self._count(seen)
+
+    def _priced_calls(self, group: Group, indexes: list[int]) -> list[Seen]:
+        """Each step runs over all items before the next, which is faster than taking one through all."""
+        service, library = label(group.resource.encoded("service.name")), group.scope_name
+        items = list(map(group.peek, indexes))
+        calls = map(read_call, items)
+        found = [(index, item, call) for index, item, call in zip(indexes, items, calls, strict=True) if call]
+        costs = [self._cost(call) for _, _, call in found]
+        seen = []
+        for (index, item, call), cost in zip(found, costs, strict=True):
+            if cost is not None and names.COST_USD not in item.keys:
+                group.append(index, names.COST_USD, values.encode(cost), "usage")
+            own, parent = _ids(item, group.arrived[index])
+            seen.append((Report(own, parent, service, library), call, cost))
+        return seen
+
+    def _cost(self, call: Call) -> float | None:
+        return self._prices.cost(call) if call.cost is None and any(call.tokens) else call.cost
+
+    def _count(self, seen: list[Seen]) -> None:
         with self._ledger.locked():
             news = [self._ledger.enter(report, call, cost or 0) for report, call, cost in seen]
+        alike: dict[tuple[meters.Labels, str, bool], list[tuple[Amounts, int]]] = defaultdict(list)
         for (report, call, cost), new in zip(seen, news, strict=True):
             if new and any(new):
-                labels = (
-                    report.service,
-                    call.provider,
-                    call.response_model or call.request_model,
-                    call.operation,
-                )
+                model = call.response_model or call.request_model
+                labels = (report.service, call.provider, model, call.operation)
                 is_priced = cost is not None or not any(call.tokens)
-                seconds = (call.end - call.start) / 1e9
-                meters.count(labels, new, call.outcome, seconds, is_priced, self._max_label_sets)
-
-    def _price(self, item: Item, call: Call) -> float | None:
-        if call.cost is not None or not any(call.tokens):
-            return call.cost
-        cost = self._prices.cost(call)
-        if cost is not None and names.COST_USD not in item.keys:
-            item.append(names.COST_USD, values.encode(cost))
-            item.fired.append("usage")
-        return cost
+                alike[labels, call.outcome, is_priced].append((new, call.end - call.start))
+        for (labels, outcome, is_priced), calls in alike.items():
+            meters.count(labels, outcome, is_priced, calls, self._max_label_sets)
 
 
-def _ids(batch: Batch, group: Group, index: int) -> tuple[bytes, bytes]:
+def _ids(item: Item, arrived: bytes) -> tuple[bytes, bytes]:
     """What identifies an item and its parent. One with no id of its own is known by its bytes."""
-    message = group.opened[index].message
+    message = item.message
     trace, span = message.trace_id, message.span_id
-    if batch.signal is TRACES and any(span):
+    if type(message) is Span and any(span):
         parent = message.parent_span_id
         return trace + span, parent and trace + parent
-    return blake2b(group.arrived[index], digest_size=16).digest(), trace + span if any(span) else b""
+    return blake2b(arrived, digest_size=16).digest(), trace + span if any(span) else b""
