@@ -222,16 +222,65 @@ def test_an_unusable_data_folder_still_counts(tmp_path, caplog):
 
 # These emitters leave the usage out of a streamed call.
 NO_STREAM_USAGE = ("openllmetry-anthropic-0.40.14", "openllmetry-openai-0.40.14")
+# The providers report cache creation only through Anthropic's API, and reasoning only through the others.
+NOT_SENT = {
+    "anthropic": "reasoning",
+    "chat": "cache_creation",
+    "responses": "cache_creation",
+    "gemini": "cache_creation",
+}
+# Counts that stand nowhere in a capture, as (API, step, kind) with "*" for any.
+OMITTED = {
+    "litellm-1.115.1-otelv2": [("chat", "*", "reasoning")],
+    "openlit-1.45.0": [("chat", "*", "reasoning")],
+    "openllmetry-openai-0.40.14": [("chat", "*", "reasoning")],
+    "openllmetry-openai-0.62.4": [("chat", "stream", "reasoning")],
+    **{
+        f"otel-openai-v2-2.4b0-{form}": [("chat", "*", "cache_read"), ("chat", "*", "reasoning")]
+        for form in ("event", "legacy", "span")
+    },
+    "strands-agents-1.72.0": [("chat", "*", "reasoning")],
+    "vercel-ai-5.0.299": [
+        (api, "main", kind) for api in ("chat", "responses") for kind in ("cache_read", "reasoning")
+    ],
+    "vercel-ai-7.0.185": [("*", "*", "reasoning")],
+}
+
+
+def is_reported(name, api, step, kind):
+    omitted = any(
+        its_api in (api, "*") and its_step in (step, "*") and its_kind == kind
+        for its_api, its_step, its_kind in OMITTED.get(name, ())
+    )
+    return not (omitted or NOT_SENT[api] == kind or (step == "stream" and name in NO_STREAM_USAGE))
 
 
 @pytest.mark.parametrize("name", CAPTURE_NAMES)
 def test_each_captures_tokens_equal_the_truth(name):
     files = json.loads((CAPTURES / "manifest.json").read_text())[name]["files"]
     # Each API was put through the same conversation. One capture sent both of its APIs at exit.
-    apis = len({file["step"] for file in files if file["step"].endswith(":main")}) or 2
-    calls = TRUTH["main"] + ([] if name in NO_STREAM_USAGE else TRUTH["stream"])
+    apis = {file["step"].removesuffix(":main") for file in files if file["step"].endswith(":main")}
     for signal, data in [*captured(name)] * 2:
         run(data, normalize(), usage(), signal=signal)
-    for kind in ("input_tokens", "output_tokens"):
-        assert total(f"{kind}_total") == apis * sum(each["usage"][kind] for each in calls)
+    for kind in Tokens._fields:
+        assert total(f"{kind}_tokens_total") == sum(
+            each["usage"][f"{kind}_tokens"]
+            for api in apis or ("chat", "anthropic")
+            for step in ("main", "stream")
+            for each in TRUTH[step]
+            if is_reported(name, api, step, kind)
+        ), kind
     assert total("unpriced_calls_total") == 0
+
+
+@pytest.mark.parametrize("name", ["logfire-6.3.0", "logfire-6.3.0-v1"])
+def test_a_logfire_stream_is_one_call(name):
+    for signal, data in captured(name):
+        run(data, normalize(), usage(), signal=signal)
+    assert (total("calls_total", outcome="ok"), total("calls_total", outcome="error")) == (9, 3)
+
+
+def test_litellms_raw_span_adds_nothing_when_it_comes_first():
+    spans = [each for signal, data in captured("litellm-1.115.1") for each in items_of(signal, data)]
+    run(traces(*reversed(spans)), normalize(), usage())
+    assert counted() == (8, 2064, 366)

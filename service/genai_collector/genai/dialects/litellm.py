@@ -1,4 +1,4 @@
-"""LiteLLM: tool calls left out of the output messages, and a child span with the raw call as Python reprs."""
+"""LiteLLM: tool calls left out of the output messages, and the usage and the raw call as Python reprs."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from .keys import Keys
 from .openllmetry import offer_indexed_tools, take_function_call
 from .reading import Dialect, Reading
 
-# The raw span has a key `llm.<provider>.<field>` for each field of the request and of the response.
+_USAGE = "metadata.usage_object"
+# The raw span, a child, has a key `llm.<provider>.<field>` for each field of the request and of the response.
 _CONVERSATION_FIELDS = (".messages", ".contents", ".input", ".choices", ".candidates")
 _REQUEST_FIELDS = (
     "messages", "contents", "input", "system", "instructions", "system_instruction", "tools", "functions",
@@ -26,7 +27,21 @@ def _read(reading: Reading) -> None:
         _read_raw_call(reading, prefix)
     if names.OUTPUT_MESSAGES in reading.keys:
         _add_tool_calls(reading)
+    if _USAGE in reading.keys and names.INPUT_TOKENS in reading.keys:
+        _read_usage(reading)
     offer_indexed_tools(reading, "gen_ai.tool")
+
+
+def _read_usage(reading: Reading) -> None:
+    """Only the parts of the counts. The block's cost may be LiteLLM's own, not the provider's."""
+    block = _field(reading, _USAGE)
+    if type(block) is dict:
+        counts = usage.token_counts(block)
+        for target in (names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS):
+            reading.offer(target, counts.get(target))
+        # Where the usage has Anthropic's form, LiteLLM estimates this from the text of the thinking.
+        if "cache_creation_input_tokens" not in block:
+            reading.offer(names.REASONING_TOKENS, counts.get(names.REASONING_TOKENS))
 
 
 def _raw_prefix(keys: Keys) -> str | None:
@@ -46,7 +61,8 @@ def _read_raw_call(reading: Reading, prefix: str) -> None:
     dumps.offer_response(reading, response)
     # The parent span has the operation and the token counts. Repeating them would count the call twice.
     for target, number in usage.provider_cost_attributes(response.usage).items():
-        reading.offer(target, number)
+        if target != names.REASONING_TOKENS:
+            reading.offer(target, number)
 
 
 def _field(reading: Reading, key: str) -> Any:
@@ -78,7 +94,7 @@ def _add_tool_calls(reading: Reading) -> None:
 
 def _matches(keys: Keys) -> bool:
     return (
-        keys.any_of("gen_ai.completion.0.function_call.name", "gen_ai.tool.0.name")
+        keys.any_of(_USAGE, "gen_ai.completion.0.function_call.name", "gen_ai.tool.0.name")
         or _raw_prefix(keys) is not None
     )
 

@@ -37,6 +37,7 @@ _TOKEN_KEYS = (
     ),
     (names.REASONING_TOKENS,),
 )
+_ANSWER_KEYS = (names.RESPONSE_ID, names.OUTPUT_MESSAGES, names.INPUT_TOKENS, "response_data")
 
 
 class Tokens(NamedTuple):
@@ -74,6 +75,8 @@ class _Layout(NamedTuple):
     response_id: int | None
     cost: int | None
     has_error: bool
+    # Logfire ends a span when a stream opens, and reports the call in another when the stream ends.
+    only_opens_a_stream: bool
 
 
 @lru_cache(maxsize=256)
@@ -87,6 +90,7 @@ def _layout(keys: tuple[str, ...]) -> _Layout:
         places.get(names.RESPONSE_ID),
         places.get(names.COST_USD),
         "error.type" in places,
+        "logfire.span_type" in places and "request_data" in places and places.keys().isdisjoint(_ANSWER_KEYS),
     )
 
 
@@ -121,6 +125,8 @@ def read_call(item: Item) -> Call | None:
             return None
     if outcome not in _REQUESTED_STOPS:
         outcome = "error" if failed else "ok"
+    if outcome == "ok" and layout.only_opens_a_stream:
+        return None
     if outcome == "error" and not tokens.output:
         # A refused request is not billed. Its input tokens are the emitter's own estimate.
         tokens = Tokens()
