@@ -1,6 +1,5 @@
 """One span, log record or span event, opened for reading and editing."""
 
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -30,17 +29,23 @@ class Item:
         self.dropped = False
         # The names of the rules that changed this item.
         self.fired: list[str] = []
+        self._index: dict[str, Any] | None = None
+        self._events: list[Item] | None = None
         self._parsed: dict[str, Any] = {}
         self._unwritten: set[str] = set()
 
-    @cached_property
+    @property
     def _by_key(self) -> dict[str, Any]:
-        return dict(zip(self.keys, self.attributes, strict=True))
+        if self._index is None:
+            self._index = dict(zip(self.keys, self.attributes, strict=True))
+        return self._index
 
-    @cached_property
+    @property
     def events(self) -> list["Item"]:
         """A span's events. Their changes are written with the span."""
-        return [Item(event) for event in getattr(self.message, "events", ())]
+        if self._events is None:
+            self._events = [Item(event) for event in getattr(self.message, "events", ())]
+        return self._events
 
     def __contains__(self, key: str) -> bool:
         return key in self._by_key
@@ -74,14 +79,22 @@ class Item:
         self.set_encoded(key, values.encode(value))
 
     def append(self, key: str, encoded: bytes) -> None:
-        """Add an attribute whose key is not in `keys`. Cheaper than `set_encoded`, which indexes them all."""
-        self.attributes.append(self.message.attributes.add(key=key, value=encoded))
+        """Add an attribute whose key is not in `keys`."""
+        attribute = self.message.attributes.add()
+        attribute.key, attribute.value = key, encoded
+        self.attributes.append(attribute)
         self.keys += (key,)
-        self.__dict__.pop("_by_key", None)
+        if self._index is not None:
+            self._index[key] = attribute
+        if self._parsed:
+            self._forget(key)
         self.changed = True
 
     def set_encoded(self, key: str, encoded: bytes) -> None:
-        self.replace(self._attribute(key), encoded)
+        if key in self._by_key:
+            self.replace(self._by_key[key], encoded)
+        else:
+            self.append(key, encoded)
 
     def replace(self, attribute: Any, encoded: bytes) -> None:
         """Give one of `attributes` a new encoded value."""
@@ -92,7 +105,8 @@ class Item:
 
     def set_json(self, key: str, value: Any) -> None:
         """Set a parsed value. It leaves structured if it came so, and as JSON text otherwise."""
-        self._attribute(key)
+        if key not in self._by_key:
+            self.append(key, b"")
         self._parsed[key] = value
         self._unwritten.add(key)
         self.changed = True
@@ -112,24 +126,16 @@ class Item:
         """Call this after removing attributes from `message` or changing their keys."""
         self.attributes = self.message.attributes[:]
         self.keys = tuple(map(_key, self.attributes))
-        self.__dict__.pop("_by_key", None)
+        self._index = None
         self.changed = True
 
     def flush(self) -> bool:
         """Write pending JSON into `message`, and return whether anything differs from what arrived."""
         while self._unwritten:
             self._write(next(iter(self._unwritten)))
-        for event in self.__dict__.get("events", ()):
+        for event in self._events or ():
             self.changed |= event.flush()
         return self.changed
-
-    def _attribute(self, key: str) -> Any:
-        attribute = self._by_key.get(key)
-        if attribute is None:
-            attribute = self._by_key[key] = self.message.attributes.add(key=key)
-            self.attributes.append(attribute)
-            self.keys += (key,)
-        return attribute
 
     def _write(self, key: str) -> None:
         attribute, value = self._by_key[key], self._parsed[key]
