@@ -11,13 +11,18 @@ from genai_collector.genai import names
 from genai_collector.otlp import compression, json_encode
 from genai_collector.otlp.batch import Payload
 from genai_collector.otlp.signals import SIGNALS
-from tests.support.arbitrary import fill
+from genai_collector.otlp.validate import validate
+from tests.support.arbitrary import fill, nested, request_with
 from tests.support.otlp import BEFORE, CAPTURES, MESSAGES, span, traces
 
 
 def seeds():
     chat = traces(span(attributes={MESSAGES: BEFORE}), span(attributes={MESSAGES: json.loads(BEFORE)}))
-    requests = [(0, SIGNALS["traces"], chat)]
+    tiny = request_with((b"gen_ai.k\xff", nested(1)))
+    requests = [
+        (0, SIGNALS["traces"], chat),
+        (0, SIGNALS["traces"], validate(SIGNALS["traces"], tiny, set())[0].data),
+    ]
     for index, signal in enumerate(SIGNALS.values()):
         candidates = [fill(Random(seed), signal.request()).SerializeToString() for seed in range(60)]
         candidates += [path.read_bytes() for path in CAPTURES.glob(f"*/*.{signal.name}.pb")]

@@ -4,7 +4,7 @@ import io
 import json
 from contextlib import suppress
 
-from genai_collector.config.normalize import NormalizeSettings
+from genai_collector.config.options import Options, load
 from genai_collector.delivery import records
 from genai_collector.genai import names
 from genai_collector.genai.jsontext import Unreadable
@@ -15,10 +15,9 @@ from genai_collector.otlp.batch import Batch
 from genai_collector.otlp.signals import METRICS, SIGNALS
 from genai_collector.otlp.validate import validate
 from genai_collector.otlp.wire import BadData
-from genai_collector.processors.base import Context
-from genai_collector.processors.normalize import Normalize
+from genai_collector.processors.chain import build_processors
 
-NORMALIZE = Normalize(NormalizeSettings(), Context("normalize"))
+PROCESSORS = build_processors(load(Options(redact=True, max_attribute_bytes=200, usage=True)), None).values()
 REWRITERS = [Rewriter(), Rewriter("semconv", "all")]
 ENCODINGS = ("gzip", "deflate", "zstd", "snappy")
 
@@ -38,7 +37,8 @@ def protobuf(data):
         assert sum(half.items for half in split.halve(signal, payload)) == payload.items
         if signal is not METRICS:
             batch = Batch(signal, payload)
-            NORMALIZE.process(batch)
+            for processor in PROCESSORS:
+                processor.process(batch)
             assert [each.items for each in validate(signal, batch.close().data, set())] == [payload.items]
         assert json_encode.encode(signal, payload.data).startswith(b"{")
 
