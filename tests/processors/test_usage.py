@@ -284,3 +284,18 @@ def test_litellms_raw_span_adds_nothing_when_it_comes_first():
     spans = [each for signal, data in captured("litellm-1.115.1") for each in items_of(signal, data)]
     run(traces(*reversed(spans)), normalize(), usage())
     assert counted() == (8, 2064, 366)
+
+
+@pytest.mark.parametrize("signal", ["traces", "logs"])
+def test_the_cost_is_written_alike_whether_or_not_an_item_is_open(signal):
+    data = traces(call()) if signal == "traces" else logs(RECORD)
+
+    class Opener:
+        def process(self, batch):
+            batch.groups[0].open(0)
+
+    (closed,), (opened,) = (
+        items_of(signal, run(data, *first, usage(), signal=signal)) for first in ((), [Opener()])
+    )
+    assert closed == opened
+    assert attributes_of(closed) == CHAT | {names.COST_USD: pytest.approx(0.0045)}
