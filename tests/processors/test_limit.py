@@ -127,7 +127,7 @@ def test_plain_text_log_bodies_and_cut_json_are_cut_on_a_character():
 
 
 def test_json_too_deep_to_read_is_emptied():
-    assert processed({MESSAGES: "[" * 5000 + "]" * 5000}, limit(100))[MESSAGES] == "[]"
+    assert processed({MESSAGES: "[" * 200_000 + "]" * 200_000}, limit(100))[MESSAGES] == "[]"
 
 
 def test_a_span_budget_takes_media_from_one_attribute_before_text_from_another():

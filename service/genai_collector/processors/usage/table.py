@@ -12,6 +12,7 @@ import fcntl
 import logging
 import mmap
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,7 @@ class Table:
 
     def __init__(self, record: Struct, path: Path | None) -> None:
         self._record = record
+        self._thread_lock = threading.Lock()
         self._entry_bytes = _SERIAL.size + record.size
         self._ring = _SERIAL.size + _BUCKETS * _BUCKET_BYTES
         size = self._ring + _ENTRIES * self._entry_bytes
@@ -54,15 +56,16 @@ class Table:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps other processes out. The system releases the lock of one that dies."""
-        if self._file is None:
-            yield
-            return
-        fcntl.lockf(self._file, fcntl.LOCK_EX)
-        try:
-            yield
-        finally:
-            fcntl.lockf(self._file, fcntl.LOCK_UN)
+        """Keeps other threads and processes out. The system releases the lock of a process that dies."""
+        with self._thread_lock:
+            if self._file is None:
+                yield
+                return
+            fcntl.lockf(self._file, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                fcntl.lockf(self._file, fcntl.LOCK_UN)
 
     def add(self, record: bytes) -> int:
         """Store a record, and return its serial number for `point`."""
