@@ -85,7 +85,9 @@ def test_damaged_text_is_rewritten_or_unreadable():
     for attribute, value in samples(junk_attribute, "damage"):
         text = json.dumps(value)
         cut = rng.randrange(len(text))
-        text = text[:cut] + rng.choice(("", "NaN", '"', "\\ud83d", "[" * 200_000)) + rng.choice(("", text[cut:]))
+        text = (
+            text[:cut] + rng.choice(("", "NaN", '"', "\\ud83d", "[" * 200_000)) + rng.choice(("", text[cut:]))
+        )
         try:
             json.loads(result := rewriter.text(attribute, text.encode(), []))
         except Unreadable as error:

@@ -59,6 +59,8 @@ class GrpcExporter(Exporter):
         proxy = proxy_for(self._address, settings.uses_tls)
         options: list[tuple[str, Any]] = [
             ("grpc.primary_user_agent", USER_AGENT),
+            # Answers are tiny, so sizing the window for them only costs pings.
+            ("grpc.http2.bdp_probe", 0),
             ("grpc.lb_policy_name", settings.balancer_name),
             ("grpc.http_proxy", proxy) if proxy else ("grpc.enable_http_proxy", 0),
             # The default grows to two minutes, during which calls fail although the server is back.

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from functools import partial
 from typing import Any
 
 import grpc
@@ -45,7 +44,7 @@ class GrpcReceiver(Receiver):
         )
         for intake in self._intakes:
             # On the wire this equals a unary method, but the message is read only when we ask for it.
-            handler: Any = grpc.stream_unary_rpc_method_handler(partial(self._export, intake))
+            handler: Any = grpc.stream_unary_rpc_method_handler(self._exporting_to(intake))
             service = grpc.method_handlers_generic_handler(intake.signal.grpc_service, {"Export": handler})
             server.add_generic_rpc_handlers([service])
             await self._health.set(intake.signal.grpc_service, health_pb2.HealthCheckResponse.SERVING)
@@ -96,7 +95,15 @@ class GrpcReceiver(Receiver):
             ),
         ]
 
-    async def _export(self, intake: Intake, _: object, context: Any) -> bytes:
+    def _exporting_to(self, intake: Intake) -> Any:
+        """A plain function, because grpcio inspects the handler on every call and that is the quickest kind."""
+
+        async def export(_: object, context: Any) -> bytes:
+            return await self._export(intake, context)
+
+        return export
+
+    async def _export(self, intake: Intake, context: Any) -> bytes:
         try:
             if self._tokens:
                 presented = dict(context.invocation_metadata()).get(self._tokens.header, "")
