@@ -103,7 +103,9 @@ def ours_configured(**sections: Config) -> Subject:
 
 
 def _ours_to_file(wiring: Wiring) -> list[str]:
-    return ours_configured(exporters={"file": {"path": str(wiring.output_file)}}).command(wiring)
+    return ours_configured(
+        exporters={"file": {"path": str(wiring.output_file), "rotation": {"max_megabytes": 100_000}}}
+    ).command(wiring)
 
 
 def collector(name: str, **sections: Config) -> Subject:

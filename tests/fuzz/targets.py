@@ -49,6 +49,8 @@ def otlp_json(data):
         decoded = json_decode.decode(signal, data)
     except BadData:
         return
+    general = json_decode.decode_message(signal.request.DESCRIPTOR, data)
+    assert json_encode.encode(signal, decoded) == json_encode.encode(signal, general)
     for payload in validate(signal, decoded, set()):
         text = json_encode.encode(signal, payload.data)
         assert json_encode.encode(signal, json_decode.decode(signal, text)) == text

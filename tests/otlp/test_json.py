@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from google.protobuf import json_format
 
-from genai_collector.otlp import json_decode, json_encode
+from genai_collector.otlp import json_decode, json_encode, json_shortcut
 from genai_collector.otlp.signals import SIGNALS, TRACES
 from genai_collector.otlp.validate import validate
 from genai_collector.otlp.wire import BadData
@@ -36,7 +36,7 @@ def attribute(value):
     return b'{"attributes":[{"key":"k","value":%b}]}' % value
 
 
-both_sizes = pytest.mark.parametrize("padding", [0, 1 << 20], ids=["small", "large"])
+both_sizes = pytest.mark.parametrize("padding", [0, 6 << 20], ids=["small", "large"])
 
 
 @pytest.mark.parametrize("signal", SIGNALS.values(), ids=SIGNALS)
@@ -52,7 +52,51 @@ def test_round_trip_and_agreement_with_protobufs_own_json(signal):
             assert signal.request.FromString(decoded).SerializeToString() == data
 
 
+@pytest.mark.parametrize("signal", SIGNALS.values(), ids=SIGNALS)
+def test_the_shortcut_equals_the_general_path(signal):
+    odd_values = [
+        None,
+        True,
+        0,
+        -1,
+        1.5,
+        2**63,
+        2**64,
+        "",
+        "1",
+        "true",
+        "NaN",
+        "1e3",
+        "AA==",
+        "ab" * 8,
+        [],
+        [None],
+        {},
+    ]
+
+    def disturbed(node, random):
+        if isinstance(node, dict):
+            return {
+                key: random.choice(odd_values) if random.random() < 0.002 else disturbed(value, random)
+                for key, value in node.items()
+            }
+        return [disturbed(value, random) for value in node] if isinstance(node, list) else node
+
+    taken = 0
+    for seed in range(150):
+        random = Random(seed)
+        text = json_encode.encode(signal, fill(random, signal.request()).SerializeToString())
+        assert json_shortcut.decode(signal, text) is not None
+        text = json.dumps(disturbed(json.loads(text), random)).encode()
+        if (quick := json_shortcut.decode(signal, text)) is not None:
+            general = json_decode.decode_message(signal.request.DESCRIPTOR, text)
+            assert quick == signal.request.FromString(general).SerializeToString(), seed
+            taken += 1
+    assert 20 < taken < 150
+
+
 def test_output_has_the_specs_spelling():
+    assert decode_span(b'{"start_time_unix_nano":17}').start_time_unix_nano == 17
     text = b'{"traceId":"AB%b","kind":"SPAN_KIND_CLIENT","start_time_unix_nano":17,"future":[1]}' % (
         b"0" * 30
     )

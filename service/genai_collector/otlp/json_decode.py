@@ -12,7 +12,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
-from . import json_text, wire
+from . import json_shortcut, json_text, wire
 from .signals import Signal
 from .twins import ID_SIZES
 from .wire import BadData, delimited, varint
@@ -21,6 +21,8 @@ Writer = Callable[[Any], bytes]
 
 # Above this, items are parsed one at a time, which bounds memory and lets other threads run.
 _LARGE = 1 << 20
+# The shortcut builds all its objects at once, so it takes only as much as an SDK's full batch of chat spans.
+_MAX_SHORTCUT = 5 << 20
 _WRONG_VALUE = (TypeError, ValueError, AttributeError, KeyError, OverflowError, struct.error)
 _URL_SAFE = str.maketrans("-_", "+/")
 _INTEGER_RANGES = {
@@ -50,7 +52,8 @@ class _WrongField(Exception):
 
 def decode(signal: Signal, body: bytes, faults: set[str] | None = None) -> bytes:
     """Return the protobuf request, or raise `BadData`. What had to be mended is added to `faults`."""
-    return decode_message(signal.request.DESCRIPTOR, body, faults)
+    data = json_shortcut.decode(signal, body) if len(body) <= _MAX_SHORTCUT else None
+    return decode_message(signal.request.DESCRIPTOR, body, faults) if data is None else data
 
 
 def decode_message(descriptor: Any, body: bytes, faults: set[str] | None = None) -> bytes:

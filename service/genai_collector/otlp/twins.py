@@ -12,7 +12,7 @@ ID_SIZES = {"trace_id": 16, "span_id": 8, "parent_span_id": 8}
 
 
 def twin(original: type[Message], edit: Callable[[FieldDescriptorProto], None]) -> type[Message]:
-    """A class that reads the same bytes as `original`, with `edit` applied to every message field."""
+    """A class that reads the same bytes as `original`, with `edit` applied to every field."""
     pool = descriptor_pool.DescriptorPool()
     added: set[str] = set()
 
@@ -27,8 +27,7 @@ def twin(original: type[Message], edit: Callable[[FieldDescriptorProto], None]) 
         for message in messages:
             messages += message.nested_type
             for field in message.field:
-                if field.type == field.TYPE_MESSAGE:
-                    edit(field)
+                edit(field)
         pool.Add(schema)
 
     add(original.DESCRIPTOR.file)  # type: ignore[arg-type]

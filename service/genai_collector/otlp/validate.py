@@ -52,7 +52,7 @@ def _validator(signal: Signal) -> Any:
     """The schema with lists of messages merged into one message: as strict, but it allocates little."""
 
     def merge(field: FieldDescriptorProto) -> None:
-        if field.name not in ("spans", "log_records"):
+        if field.type == field.TYPE_MESSAGE and field.name not in ("spans", "log_records"):
             field.label = field.LABEL_OPTIONAL
 
     return twin(signal.request, merge)
