@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench.groups import dialects, kafka, latency, peers, processors, tools, width, workers
+from bench.groups import dialects, guarantee, kafka, latency, peers, processors, tools, width, workers
 from bench.report import Table, hardware
 from bench.trials import Plan
 
@@ -15,6 +15,7 @@ _GROUPS = {
     "peers": peers.run,
     "latency": latency.run,
     "width": width.run,
+    "guarantee": guarantee.run,
     "dialects": dialects.run,
     "processors": processors.run,
     "workers": workers.run,

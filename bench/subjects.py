@@ -140,6 +140,11 @@ def _baseline(wiring: Wiring) -> list[str]:
     ]
 
 
+def _ours_unguarded(wiring: Wiring) -> list[str]:
+    return [sys.executable, "-m", "bench.unguarded", *ours().command(wiring)[len(OUR_COMMAND) :]]
+
+
+OURS_UNGUARDED = Subject(OURS, _ours_unguarded, has_admin_port=True)
 OURS_TO_FILE = Subject(OURS, _ours_to_file, has_admin_port=True)
 BASELINE = Subject("obvious Python service", _baseline)
 ROTEL = Subject("Rotel, forwarding", _rotel, rewrites=False, needs=peers.ROTEL)

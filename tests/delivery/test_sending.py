@@ -1,11 +1,13 @@
 import threading
 import time
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from google.protobuf.message import DecodeError
 from google.rpc.error_details_pb2 import RetryInfo
 
+from genai_collector.delivery.attempt import History
 from genai_collector.otlp.signals import TRACES
 from tests.support.arbitrary import nested, request_with
 from tests.support.backend import RESET, Answer
@@ -121,6 +123,13 @@ def test_a_flaky_destination_gets_everything(backend, start_collector):
         collector.send(numbered([number]))
     eventually(lambda: not collector.queue_files(), 90)
     assert sorted(map(int, backend.names())) == list(range(300))
+
+
+def test_throttling_that_lets_a_little_pass_makes_no_data_a_suspect():
+    link, history = SimpleNamespace(successes=3, mishaps=7), History(tries=1)
+    assert not history.others_passed(link)
+    link.successes = 70
+    assert history.others_passed(link)
 
 
 def test_a_value_too_deep_for_the_destination_is_folded(backend, start_collector):

@@ -15,6 +15,7 @@ MAX_HALVINGS = 128
 # Failures while other data passes: after this many, data is halved; after that many, one item is set aside.
 _SUSPECT_STRIKES = 2
 _CULPRIT_STRIKES = 6
+_SUCCESSES_PER_MISHAP = 5
 # With nothing else to compare with, an ambiguous error is halved after this many tries.
 _LONE_TRIES = 2
 # Parsers stop at 100 nested messages.
@@ -28,12 +29,18 @@ class History:
 
     tries: int = 0
     strikes: int = 0
-    # The link's successes when it last failed.
+    # The link's counts when it last failed.
     successes_seen: int = 0
+    mishaps_seen: int = 0
 
     @property
     def is_suspect(self) -> bool:
         return self.strikes > 0
+
+    def others_passed(self, link: Link) -> bool:
+        """A destination that throttles or fails at random lets some data pass too, so nearly all must have."""
+        successes, mishaps = link.successes - self.successes_seen, link.mishaps - self.mishaps_seen
+        return self.tries > 0 and successes > _SUCCESSES_PER_MISHAP * mishaps
 
 
 @dataclass
@@ -47,7 +54,7 @@ class Attempt:
 
     async def run(self, payloads: list[Payload]) -> None:
         link, history = self.link, self.history
-        others_passed = history.tries > 0 and link.successes > history.successes_seen
+        others_passed = history.others_passed(link)
         pending = deque(await link.pack(payloads))
         while pending:
             piece = pending.popleft()
@@ -67,7 +74,7 @@ class Attempt:
                 self.kept += pending
                 break
         history.tries += 1
-        history.successes_seen = link.successes
+        history.successes_seen, history.mishaps_seen = link.successes, link.mishaps
 
     async def _send(self, piece: Payload, suspect: bool) -> Verdict:
         verdict = await self.link.send(piece, suspect=suspect)

@@ -88,6 +88,8 @@ class Link:
         self.labels = (exporter_name, signal.name)
         self.is_quick = True
         self.successes = 0
+        # Failures that no data is suspected of.
+        self.mishaps = 0
         # Pauses in a row, with no success between them.
         self.failures = 0
         self.last_failure: Verdict | None = None
@@ -187,6 +189,7 @@ class Link:
             return
         log.warning("%s: cannot deliver: %s; the data is kept and retried", self.name, outcome.reason)
         self.last_failure, self._down.value = verdict, 1
+        self.mishaps += 1
         # Requests that were in flight together fail together, and count once.
         if now >= self.resume_at or not self.failures:
             self._paused_until = now + pause(verdict, self.failures)

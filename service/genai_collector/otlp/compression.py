@@ -31,7 +31,7 @@ class TooLarge(ValueError):
 
 def compress(compression: Compression, data: bytes) -> bytes:
     if compression == "gzip":
-        return igzip_lib.compress(data, 1, igzip_lib.COMP_GZIP)
+        return igzip_lib.compress(data, 2, igzip_lib.COMP_GZIP)
     return zstd.compress(data, 1) if compression == "zstd" else data
 
 
