@@ -3,6 +3,7 @@ import json
 import signal
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -143,9 +144,11 @@ def test_idle_senders_cannot_hold_the_memory_budget(backend, start_collector):
             head = b"POST /v1/traces HTTP/1.1\r\nHost: x\r\nContent-Length: 9000000\r\n"
             head += b"Content-Type: application/x-protobuf\r\n\r\n"
             idler.sendall(head + bytes(1 << 20))
+        collector.wait_for_metric("genai_collector_in_flight_bytes", 4 << 20)
         channel = stack.enter_context(open_channel(collector.grpc_url))
         silent = channel.stream_unary(f"/{TRACES.grpc_service}/Export").future(iter(done.wait, True))
         eventually(lambda: collector.metric("genai_collector_in_flight_bytes") == 8 << 20)
+        time.sleep(1.1)  # Now all five count as slow.
         eventually(lambda: post(collector.http_url, numbered([1], padding=500_000)).status == 200, timeout=20)
         assert silent.code().name == "UNAVAILABLE"
     collector.wait_for_metric("genai_collector_in_flight_bytes", 0)

@@ -66,7 +66,7 @@ class Lane:
         if not (shortage := queue.shortage(size)):
             return False
         # With no room and nothing stored, only a sender's request can show that the destination is back.
-        if is_clear and not queue.has_unclaimed and not (link.failures and self._direct_requests):
+        if is_clear and queue.is_empty and not (link.failures and self._direct_requests):
             return True
         raise queue.refusal(shortage)
 

@@ -33,13 +33,9 @@ class Selection:
 
     def json_lines(self, queued_too: bool) -> Iterator[bytes]:
         for signal, entry in self._entries({*RETRYABLE_STATES, QUEUED} if queued_too else RETRYABLE_STATES):
-            # The service may have sealed it under a new name, or delivered it, since it was listed.
-            for path in (
-                [entry.path] if entry.path.exists() else entry.path.parent.glob(f"{entry.created_ns}-*")
-            ):
-                with suppress(FileNotFoundError):
-                    for payload in records.decode(path.read_bytes())[0]:
-                        yield json_encode.encode(signal, payload.data) + b"\n"
+            with suppress(FileNotFoundError), entry.open() as file:  # It may have been delivered meanwhile.
+                for payload in records.decode(file.read())[0]:
+                    yield json_encode.encode(signal, payload.data) + b"\n"
 
     def requeue(self, to: str | None) -> tuple[int, int, int]:
         def move(segment: Segment, signal: Signal, items: int) -> None:

@@ -248,13 +248,14 @@ class Queue:
         """Finds the files of dead workers and of `queue retry`, and the room that others used or freed."""
         while True:
             await asyncio.sleep(_SCAN_INTERVAL + len(self._waiting) / 500)
-            written = self._written
-            try:
-                found = await asyncio.to_thread(self._scan)
-            except OSError as error:
-                log.error("%s: cannot read the queue's folder: %s", self.name, error.strerror)
-            else:
-                self._note_scan(found, self._written - written)
+            async with self._writing:
+                written = self._written
+                try:
+                    found = await asyncio.to_thread(self._scan)
+                except OSError as error:
+                    log.error("%s: cannot read the queue's folder: %s", self.name, error.strerror)
+                else:
+                    self._note_scan(found, self._written - written)
 
     def _scan(self) -> list[store.Entry]:
         make_private_folder(self.folder)

@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import BinaryIO, Literal, NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from ..files import append_synced, open_private, sync_folder
@@ -41,9 +41,16 @@ class Entry(NamedTuple):
     def items(self) -> int:
         if self.named_items is not None:
             return self.named_items
-        with suppress(OSError), self.path.open("rb") as file:
+        with suppress(OSError), self.open() as file:
             return sum(records.item_counts(file))
         return 0
+
+    def open(self) -> BinaryIO:
+        """Finds the file also if it was sealed since it was listed. Raises FileNotFoundError if it is gone."""
+        try:
+            return self.path.open("rb")
+        except FileNotFoundError:
+            return next(self.path.parent.glob(f"{self.created_ns}-*.{self.state}.*"), self.path).open("rb")
 
 
 def folder_of(data_dir: Path, owner: str, signal: Signal) -> Path:
@@ -60,13 +67,22 @@ def folders(data_dir: Path) -> Iterator[tuple[str, Signal, Path]]:
 def entries(folder: Path) -> list[Entry]:
     """Oldest first."""
     found = []
-    for file in os.scandir(folder):
-        with suppress(FileNotFoundError):
-            path, size = folder / file.name, file.stat().st_size
-            if name := _NAME.fullmatch(file.name):
-                found.append(Entry(path, name[3], size, int(name[1]), int(name[2]) if name[2] else None))
-            else:
-                found.append(Entry(path, "unknown", size, 0, 0))
+    pending = set(os.listdir(folder))
+    seen = pending.copy()
+    while pending:
+        path = folder / pending.pop()
+        name = _NAME.fullmatch(path.name)
+        try:
+            size = path.stat().st_size
+        except FileNotFoundError:
+            if name and not name[2]:  # Sealed just now, under a new name.
+                renamed = {each.name for each in folder.glob(f"{name[1]}-*")} - seen
+                pending, seen = pending | renamed, seen | renamed
+            continue
+        if name:
+            found.append(Entry(path, name[3], size, int(name[1]), int(name[2]) if name[2] else None))
+        else:
+            found.append(Entry(path, "unknown", size, 0, 0))
     return sorted(found, key=lambda entry: entry.created_ns)
 
 
