@@ -18,5 +18,5 @@ def nearest(word: object, choices: Iterable[str]) -> str:
     if not valid:
         return "there is none to choose from"
     close = difflib.get_close_matches(str(word), valid, n=1, cutoff=0.5)
-    hint = f"did you mean {close[0]!r}? " if close else ""
-    return f"{hint}(choices: {', '.join(valid)})"
+    listed = ", ".join(valid)
+    return f"did you mean {close[0]!r}? (choices: {listed})" if close else f"choose from {listed}"

@@ -130,6 +130,11 @@ def test_a_variable_does_not_move_the_queue_that_a_file_placed(edited):
     assert [str(load(options, names).data_dir) for names in (["data_dir"], [])] == ["/queue", "/elsewhere"]
 
 
+def test_a_mistake_in_an_option_names_the_option():
+    with pytest.raises(ConfigError, match=r"^--export or OTEL_EXPORTER_OTLP_ENDPOINT: expected a URL"):
+        load(Options(export="backend:4318"))
+
+
 def test_credentials_for_one_endpoint_do_not_go_to_another(monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "key=a")
     monkeypatch.delenv("OTEL_EXPORTER_OTLP_ENDPOINT", raising=False)

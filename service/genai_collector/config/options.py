@@ -32,6 +32,14 @@ _KEYS = {
     "log_level": "service.telemetry.logs.level",
     "log_format": "service.telemetry.logs.encoding",
 }
+# By a word in an exporter's key.
+_ORIGINS = {
+    "headers": f"--header or {_PREFIX}HEADERS",
+    "endpoint": f"--export or {_PREFIX}ENDPOINT",
+    "compression": f"--compression or {_PREFIX}COMPRESSION",
+    "timeout": f"{_PREFIX}TIMEOUT",
+    "queue_size": "--queue-size",
+}
 
 
 @dataclass(frozen=True)
@@ -83,9 +91,19 @@ def load(options: Options, from_variables: Collection[str] = (), warnings: list[
     fallbacks = {name: given.pop(name) for name in ("admin", "data_dir") if name in from_variables}
     for name, value in given.items():
         _put(tree, _KEYS[name].split("."), value, name in from_variables)
-    config = build_config(tree)
+    config = build_config(tree) if options.config else _build_in_terms_of_options(tree)
     unnamed = {name: value for name, value in fallbacks.items() if not getattr(config, f"named_{name}")}
     return replace(config, service=msgspec.structs.replace(config.service, **unnamed))
+
+
+def _build_in_terms_of_options(tree: Any) -> Config:
+    """Someone who wrote no file should hear of the option, and not of the key that it sets."""
+    try:
+        return build_config(tree)
+    except ConfigError as error:
+        key, _, problem = str(error).partition(": ")
+        origins = [origin for word, origin in _ORIGINS.items() if word in key]
+        raise ConfigError(f"{origins[0]}: {problem}" if origins else str(error)) from None
 
 
 def _put(tree: Any, path: list[str], value: Any, only_if_absent: bool) -> None:
