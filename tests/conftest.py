@@ -3,10 +3,15 @@ import os
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
+import signal
+
 import pytest
 
 from tests.support.backend import Backend
 from tests.support.collector import Collector
+
+# A background job ignores Ctrl-C, and the commands that we start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
