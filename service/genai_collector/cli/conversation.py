@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..genai import jsontext, names
 from ..genai.jsontext import Unreadable
-from ..otlp.item import Item
+from ..otlp.item import STATUS_ERROR, Item
 from ..terminal import human_bytes, printable
 
 _ROLE_STYLES = {"system": "magenta", "user": "cyan", "assistant": "green", "tool": "yellow"}
@@ -20,7 +20,6 @@ _TOKENS = {
     "out": names.OUTPUT_TOKENS,
     "reasoning": names.REASONING_TOKENS,
 }
-_ERROR = 2
 
 
 def draw(span: Item, service: str, rules: list[str], max_characters: int | None) -> RenderableType:
@@ -33,7 +32,7 @@ def draw(span: Item, service: str, rules: list[str], max_characters: int | None)
         for index, part in enumerate(parts):
             label = Text("" if index else _line(role), f"bold {_ROLE_STYLES.get(role, 'white')}")
             turns.add_row(label, _part(part, max_characters))
-    if message.status.code == _ERROR:
+    if message.status.code == STATUS_ERROR:
         turns.add_row(Text("error", "bold red"), Text(_block(message.status.message, max_characters)))
     facts = [f"{max(0, message.end_time_unix_nano - message.start_time_unix_nano) / 1e6:.0f} ms"]
     if tokens := [f"{_line(span.get(key))} {label}" for label, key in _TOKENS.items() if key in span]:

@@ -28,3 +28,6 @@ class Needless(NamedTuple):
     """Annotates a Go Collector setting that is accepted with one line saying why it has no effect."""
 
     reason: str
+
+
+GO_TUNING = Needless("it tunes the Go network stack")

@@ -6,10 +6,9 @@ from urllib.parse import urlsplit
 
 from .access import Auth, ClientTls, Headers
 from .addresses import GrpcEndpoint, HttpUrl
-from .base import Count, Needless, PositiveBytes, PositiveSeconds, Settings
+from .base import GO_TUNING, Count, Needless, PositiveBytes, PositiveSeconds, Settings
 
 _ALWAYS_QUEUED = Needless("data is always delivered or stored on disk before it is acknowledged")
-_GO_TUNING = Needless("it tunes the Go network stack")
 DEFAULT_QUEUE_BYTES = 1 << 30
 
 
@@ -41,8 +40,8 @@ class OtlpExporterSettings(ExporterSettings, frozen=True):
     timeout: PositiveSeconds = 30
     # Before compression, and a little under the 4 MiB that a gRPC server takes by default.
     max_request_size: PositiveBytes = 4_190_000
-    read_buffer_size: Annotated[Any, _GO_TUNING] = None
-    write_buffer_size: Annotated[Any, _GO_TUNING] = None
+    read_buffer_size: Annotated[Any, GO_TUNING] = None
+    write_buffer_size: Annotated[Any, GO_TUNING] = None
 
 
 class HttpExporterSettings(OtlpExporterSettings, frozen=True):
@@ -54,14 +53,14 @@ class HttpExporterSettings(OtlpExporterSettings, frozen=True):
     compression: Literal["gzip", "zstd", "none"] = "gzip"
     proxy_url: HttpUrl | None = None
     compression_params: Annotated[Any, Needless("a fast level is always used")] = None
-    keepalive: Annotated[Any, _GO_TUNING] = None
-    idle_conn_timeout: Annotated[Any, _GO_TUNING] = None
-    max_idle_conns: Annotated[Any, _GO_TUNING] = None
-    max_idle_conns_per_host: Annotated[Any, _GO_TUNING] = None
-    max_conns_per_host: Annotated[Any, _GO_TUNING] = None
-    force_attempt_http2: Annotated[Any, _GO_TUNING] = None
-    http2_read_idle_timeout: Annotated[Any, _GO_TUNING] = None
-    http2_ping_timeout: Annotated[Any, _GO_TUNING] = None
+    keepalive: Annotated[Any, GO_TUNING] = None
+    idle_conn_timeout: Annotated[Any, GO_TUNING] = None
+    max_idle_conns: Annotated[Any, GO_TUNING] = None
+    max_idle_conns_per_host: Annotated[Any, GO_TUNING] = None
+    max_conns_per_host: Annotated[Any, GO_TUNING] = None
+    force_attempt_http2: Annotated[Any, GO_TUNING] = None
+    http2_read_idle_timeout: Annotated[Any, GO_TUNING] = None
+    http2_ping_timeout: Annotated[Any, GO_TUNING] = None
 
     def __post_init__(self) -> None:
         urls = (self.endpoint, self.traces_endpoint, self.logs_endpoint, self.metrics_endpoint)

@@ -4,10 +4,9 @@ from typing import Annotated, Any, Literal
 
 from .access import Auth, ServerTls
 from .addresses import ListenAddress
-from .base import Count, Needless, PositiveBytes, PositiveSeconds, Seconds, Settings
+from .base import GO_TUNING, Count, Needless, PositiveBytes, PositiveSeconds, Seconds, Settings
 
 _NO_METADATA = Needless("no component reads request metadata")
-_GO_TUNING = Needless("it tunes the Go network stack")
 _UPLOAD_TIME = Needless("a request has two minutes to arrive, and less when memory is short")
 
 
@@ -29,9 +28,9 @@ class HttpListener(Settings, frozen=True):
     metrics_url_path: str = "/v1/metrics"
     transport: Literal["tcp"] = "tcp"
     read_timeout: Annotated[Any, _UPLOAD_TIME] = None
-    write_timeout: Annotated[Any, _GO_TUNING] = None
-    idle_timeout: Annotated[Any, _GO_TUNING] = None
-    keepalive: Annotated[Any, _GO_TUNING] = None
+    write_timeout: Annotated[Any, GO_TUNING] = None
+    idle_timeout: Annotated[Any, GO_TUNING] = None
+    keepalive: Annotated[Any, GO_TUNING] = None
     include_metadata: Annotated[Any, _NO_METADATA] = None
 
 
@@ -55,8 +54,8 @@ class GrpcListener(Settings, frozen=True):
     auth: Auth | None = None
     keepalive: ServerKeepalive = ServerKeepalive()
     transport: Literal["tcp"] = "tcp"
-    read_buffer_size: Annotated[Any, _GO_TUNING] = None
-    write_buffer_size: Annotated[Any, _GO_TUNING] = None
+    read_buffer_size: Annotated[Any, GO_TUNING] = None
+    write_buffer_size: Annotated[Any, GO_TUNING] = None
     max_concurrent_streams: Annotated[Any, Needless("the memory budget bounds what is in flight")] = None
     include_metadata: Annotated[Any, _NO_METADATA] = None
 

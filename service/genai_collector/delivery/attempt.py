@@ -87,9 +87,8 @@ class Attempt:
         # Halving by size always ends, and each step is remembered, so it needs no bound.
         halves = split.halve(signal, piece) if verdict is Verdict.TOO_LARGE else self._halve(piece)
         if len(halves) > 1:
-            return split.pack(signal, halves[:1], self.link.max_bytes) + split.pack(
-                signal, halves[1:], self.link.max_bytes
-            )
+            # Each on its own, or they could be joined again.
+            return [part for half in halves for part in split.pack(signal, [half], self.link.max_bytes)]
         if verdict is Verdict.BAD_DATA and (folded := self._folded(piece)):
             return [folded]
         self.aside.setdefault(_FINAL[verdict], []).append(piece)

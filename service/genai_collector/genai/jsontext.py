@@ -48,7 +48,7 @@ _decode = msgspec.json.Decoder(float_hook=Number).decode
 _decode_leniently = json.JSONDecoder(parse_float=Number, parse_int=_integer, parse_constant=Number).decode
 _encode = msgspec.json.Encoder(enc_hook=_spelled).encode
 _MINUS_ZERO = re.compile(rb"-0(?:[\s,\]}]|\Z)")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def loads(text: bytes | str) -> Any:
@@ -81,7 +81,7 @@ def dumps(value: Any) -> bytes:
 def _dump_with_surrogates(value: Any) -> bytes:
     if isinstance(value, str):
         quoted = json.dumps(value, ensure_ascii=False)
-        return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", quoted).encode()
+        return SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", quoted).encode()
     if isinstance(value, dict):
         members = zip(
             map(_dump_with_surrogates, value), map(_dump_with_surrogates, value.values()), strict=True

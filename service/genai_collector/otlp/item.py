@@ -8,13 +8,16 @@ from ..genai.jsontext import Unreadable
 from . import values
 from .wire import delimited
 
+# The code of a span that failed.
+STATUS_ERROR = 2
+
 _key = attrgetter("key")
 
 
 class Item:
     """Attributes by key, decoded on demand.
 
-    JSON is parsed at most once, whichever processors ask for it, and written once when the item is closed.
+    `json` keeps its parse until the value changes, and `set_json` puts off writing until the value is needed.
     Where a key is repeated, the methods that take a key mean its last occurrence.
 
     `message` is the view from `views.proto`. After editing it directly, set `changed`.

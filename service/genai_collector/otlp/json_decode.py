@@ -12,7 +12,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
-from . import json_shortcut, json_text, wire
+from . import json_shortcut, json_text, values, wire
 from .signals import Signal
 from .twins import ID_SIZES
 from .wire import BadData, delimited, varint
@@ -41,7 +41,6 @@ _FIXED = {
     Field.TYPE_FIXED64: (wire.FIXED64, struct.Struct("<Q").pack),
     Field.TYPE_SFIXED64: (wire.FIXED64, struct.Struct("<q").pack),
 }
-_pack_double = struct.Struct("<d").pack
 
 
 class _WrongField(Exception):
@@ -222,14 +221,14 @@ def _integer(allowed: range, value: Any) -> int:
 def _int_or_double(write_int: Writer, value: Any) -> bytes:
     # JavaScript calls any whole number an integer, also beyond 64 bits.
     if type(value) in (int, float) and not -(1 << 63) <= value < 1 << 63:
-        return b"\x21" + _pack_double(value)
+        return values.encode(float(value))
     return write_int(value)
 
 
 def _double(value: Any) -> bytes:
     if type(value) is bool:
         raise TypeError
-    return _pack_double(float(value))
+    return wire.pack_double(float(value))
 
 
 def _bool(value: Any) -> bytes:

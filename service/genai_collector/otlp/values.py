@@ -1,11 +1,10 @@
 """Encoded OTLP `AnyValue`s to Python values and back. An empty value is None."""
 
-import re
-import struct
 from typing import Any, NamedTuple
 
+from ..genai.jsontext import SURROGATE
 from .views_pb2 import MemberList, Value, ValueList
-from .wire import delimited, varint
+from .wire import delimited, pack_double, varint
 
 # The first byte of an encoded value says what it holds.
 STRING, BOOL, INT, DOUBLE, ARRAY, OBJECT, BYTES = (
@@ -19,8 +18,6 @@ STRING, BOOL, INT, DOUBLE, ARRAY, OBJECT, BYTES = (
 )
 
 _MEMBER_HEADS: dict[str, bytes] = {}
-_pack_double = struct.Struct("<d").pack
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Encoded(NamedTuple):
@@ -80,7 +77,7 @@ def encode(value: Any) -> bytes:
     if isinstance(value, int):
         return INT + varint(value) if -(1 << 63) <= value < 1 << 63 else encode(str(value))
     if isinstance(value, float):
-        return DOUBLE + _pack_double(value)
+        return DOUBLE + pack_double(value)
     if isinstance(value, bytes):
         return delimited(BYTES, value)
     raise TypeError(f"{type(value).__name__} is not an OTLP value")
@@ -98,4 +95,4 @@ def _utf8(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", text).encode()
+        return SURROGATE.sub("\ufffd", text).encode()

@@ -1,6 +1,10 @@
 """Protobuf's primitives."""
 
+import struct
+
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+
+pack_double = struct.Struct("<d").pack
 
 # Lengths are encoded for every value that we write, and most are short.
 _SHORT = [bytes((n,)) if n < 0x80 else bytes((n & 0x7F | 0x80, n >> 7)) for n in range(1 << 14)]

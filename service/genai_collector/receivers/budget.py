@@ -111,10 +111,8 @@ class Lease:
 
     async def _wait_for_room(self, size: int) -> None:
         budget, started = self._budget, time.monotonic()
-        progress_due, self.progress_due = (
-            self.progress_due,
-            float("inf"),
-        )  # This wait is not the sender's fault.
+        progress_due = self.progress_due
+        self.progress_due = float("inf")  # This wait is not the sender's fault.
         while not self.fits(size):
             if time.monotonic() - started > _MAX_WAIT:
                 raise Refused(_OVERLOADED)

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 from ...genai import names
 from ...otlp import values
-from ...otlp.item import Item
+from ...otlp.item import STATUS_ERROR, Item
 from ...otlp.views_pb2 import Span
 from ...otlp.wire import read_varint
 
-_STATUS_ERROR = 2
 _MOST_TOKENS = (1 << 32) - 1
 _LONGEST_LABEL = 128
 _CALLS = frozenset({"chat", "generate_content", "text_completion", "embeddings"})
@@ -115,7 +114,7 @@ def read_call(item: Item) -> Call | None:
     tokens, failed = _tokens(layout, attributes), layout.has_error
     if type(message) is Span:
         start, end = message.start_time_unix_nano, message.end_time_unix_nano
-        failed = failed or message.status.code == _STATUS_ERROR
+        failed = failed or message.status.code == STATUS_ERROR
         if operation not in _CALLS and not (any(tokens) or request_model or response_model):
             return None
     else:
