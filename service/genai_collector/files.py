@@ -1,6 +1,7 @@
 """Private files, written so that they survive a power cut."""
 
 import os
+import shutil
 from pathlib import Path
 
 
@@ -26,6 +27,12 @@ def append_synced(descriptor: int, data: bytes) -> None:
     except OSError:
         os.ftruncate(descriptor, size)
         raise
+
+
+def free_space(path: Path) -> tuple[int, int]:
+    """The free bytes of a path's disk, and how many of them to leave to others: a tenth of it, up to 256 MiB."""
+    disk = shutil.disk_usage(path)
+    return disk.free, min(disk.total // 10, 256 << 20)
 
 
 def sync_folder(path: Path) -> None:

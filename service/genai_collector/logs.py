@@ -1,7 +1,9 @@
 """Logging to standard error, as text or JSON. Exception messages are left out, since they may quote content."""
 
 import logging
+import math
 import os
+import time
 import traceback
 from datetime import UTC, datetime
 
@@ -24,13 +26,14 @@ class _RateLimit(logging.Filter):
             return True
         subject = record.args[0] if isinstance(record.args, tuple) and record.args else ""
         key = (record.msg, subject if isinstance(subject, str) else "")
-        shown_at, held_back = self._seen.get(key, (0.0, 0))
-        if record.created - shown_at < _REPEAT_INTERVAL:
+        now = time.monotonic()
+        shown_at, held_back = self._seen.get(key, (-math.inf, 0))
+        if now - shown_at < _REPEAT_INTERVAL:
             self._seen[key] = (shown_at, held_back + 1)
             return False
         if len(self._seen) > 1000:
             self._seen.clear()
-        self._seen[key] = (record.created, 0)
+        self._seen[key] = (now, 0)
         record.held_back = held_back
         return True
 
@@ -50,11 +53,11 @@ class _Formatter(logging.Formatter):
             message += f" ({record.exc_info[0].__name__} at {places})"
         if held_back := getattr(record, "held_back", 0):
             message += f" ({held_back} more like this since the last one)"
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
         level = record.levelname.lower()
         if self._as_json:
-            return orjson.dumps({"time": time, "level": level, "message": printable(message)}).decode()
-        return f"{time} {level:<7} {printable(message)}"
+            return orjson.dumps({"time": moment, "level": level, "message": printable(message)}).decode()
+        return f"{moment} {level:<7} {printable(message)}"
 
 
 def configure(level: str, as_json: bool) -> None:

@@ -28,17 +28,17 @@ def reported(title, **settings):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--kills", type=int, default=60, help="for each of the two set-ups")
+parser.add_argument("--rounds", type=int, default=96, help="for each of the two set-ups")
 parser.add_argument("--seed", type=int, default=1)
 arguments = parser.parse_args()
 reports = [
-    reported("HTTP out, one worker", kills=arguments.kills, seed=arguments.seed),
+    reported("HTTP out, one worker", rounds=arguments.rounds, seed=arguments.seed),
     reported(
-        "gRPC out, two workers", kills=arguments.kills, seed=arguments.seed + 1, protocol="grpc", workers=2
+        "gRPC out, two workers", rounds=arguments.rounds, seed=arguments.seed + 1, protocol="grpc", workers=2
     ),
 ]
-control = reported("Control: acknowledging before storing", kills=10, seed=arguments.seed, broken=True)
-lost = sum(report.lost for report in reports)
+control = reported("Control: acknowledging before storing", rounds=10, seed=arguments.seed, broken=True)
+lost, stuck = sum(report.lost for report in reports), sum(report.stuck for report in reports)
 verdict = "lost data, as it must" if control.lost else "lost nothing, so this run proves nothing"
-print(f"lost = {lost}; the control {verdict}")
-sys.exit(bool(lost or not control.lost))
+print(f"lost = {lost}, stuck = {stuck}; the control {verdict}")
+sys.exit(bool(lost or stuck or not control.lost))

@@ -18,12 +18,14 @@ class Senders:
         self.poison_next = False
         self._collector = collector
         self._numbers = itertools.count()
-        self._done = threading.Event()
-        self._threads = [
-            threading.Thread(target=self._send, args=(Random(seed + index), index == 0)) for index in range(3)
-        ]
+        self._randoms = [Random(seed + index) for index in range(3)]
 
     def __enter__(self):
+        self._done = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._send, args=(random, random is self._randoms[0]))
+            for random in self._randoms
+        ]
         for thread in self._threads:
             thread.start()
         return self

@@ -1,11 +1,11 @@
 from tests.chaos.run import run
 
 
-def test_nothing_acknowledged_is_lost(tmp_path):
-    report = run(tmp_path, kills=10, seed=1)
+def test_nothing_acknowledged_is_lost_or_stuck(tmp_path):
+    report = run(tmp_path, rounds=12, seed=1)
     assert report.acknowledged > 100
-    assert (report.lost, report.delivered + report.set_aside) == (0, report.acknowledged)
+    assert (report.lost, report.stuck, report.delivered + report.poison) == (0, 0, report.acknowledged)
 
 
 def test_the_run_notices_when_the_acknowledgement_comes_before_the_store(tmp_path):
-    assert run(tmp_path, kills=10, seed=1, broken=True).lost > 0
+    assert run(tmp_path, rounds=12, seed=1, broken=True).lost > 0

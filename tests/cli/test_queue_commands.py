@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.backend import Answer
+from tests.support.behaviours import refusing_poison
 from tests.support.collector import cli
 from tests.support.net import eventually
 from tests.support.otlp import numbered
@@ -11,9 +12,9 @@ from tests.support.otlp import numbered
 @pytest.fixture(params=["running", "stopped"])
 def collector(request, backend, start_collector):
     """Holds one span that is set aside, and two that are queued."""
-    backend.answer_with(400)
+    backend.respond = refusing_poison()
     collector = start_collector("--export", backend.http_url)
-    collector.send(numbered(["poison"]))
+    collector.send(numbered(["poison", "good"]))
     collector.wait_for_metric("genai_collector_set_aside_items", 1)
     backend.respond = lambda request: Answer(401)
     collector.send(numbered([1, 2]))
@@ -57,7 +58,7 @@ def test_retry(backend, collector):
     assert queue(collector, "retry").startswith("1 items")
     if collector.process.poll() is not None:
         collector.start()
-    assert sorted(span.name for span in backend.wait_for(3)) == ["1", "2", "poison"]
+    assert sorted(span.name for span in backend.wait_for(4)) == ["1", "2", "good", "poison"]
 
 
 def test_handing_data_to_another_exporter(backend, start_collector):

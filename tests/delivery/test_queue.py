@@ -33,9 +33,14 @@ def test_format_1_stays_readable():
     assert [[span.name for span in items_of("traces", data)] for data, _ in payloads] == [["0", "1"], ["2"]]
 
 
-def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_settled(tmp_path):
+def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_completed(tmp_path):
+    async def claim_any(random, queue):
+        await queue.seal()
+        entries = store.entries(queue.folder)
+        return entries and store.Segment.claim(random.choice(entries).path)
+
     async def exercise(random, folder, expected):
-        queue = Queue("test", folder, capacity=6 << 20, sharers=1)
+        queue = Queue("test", folder, capacity=6 << 20, workers=1)
         running = asyncio.create_task(queue.run())
         for _ in range(25):
             if random.random() < 0.6:
@@ -48,14 +53,14 @@ def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_settled(tmp_pat
                     expected.update(batch)
                 except Refused:
                     refusals.append(batch)
-            elif segment := await queue.claim():
+            elif segment := await claim_any(random, queue):
                 held, _ = records.decode(segment.read())
                 kept = [payload for payload in held if random.random() < 0.3]
                 expected.difference_update(set(held) - set(kept))
-                if remainder := await queue.settle(segment, kept, {}):
-                    queue.put_back(remainder)
+                if remainder := await queue.complete(segment, kept, {}, b""):
+                    remainder.release()
             assert sum(entry.size for entry in store.entries(folder)) <= 6 << 20
-        await queue.claim()
+        await queue.seal()
         running.cancel()
 
     refusals = []
@@ -77,7 +82,7 @@ def test_the_file_and_its_folder_are_synced_before_the_acknowledgement(tmp_path,
     synced = []
 
     async def store_one():
-        queue = Queue("test", tmp_path, capacity=1 << 20, sharers=1)
+        queue = Queue("test", tmp_path, capacity=1 << 20, workers=1)
         monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor)))
         running = asyncio.create_task(queue.run())
         await queue.append([Payload(b"data", 1)])

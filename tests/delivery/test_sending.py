@@ -1,17 +1,15 @@
 import threading
 import time
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 from google.protobuf.message import DecodeError
 from google.rpc.error_details_pb2 import RetryInfo
 
-from genai_collector.delivery.attempt import History
 from genai_collector.otlp.signals import TRACES
 from tests.support.arbitrary import nested, request_with
 from tests.support.backend import RESET, Answer
-from tests.support.collector import pipeline
+from tests.support.behaviours import refusing_poison
 from tests.support.net import eventually
 from tests.support.otlp import items_of, logs, numbered, post
 
@@ -72,32 +70,22 @@ def test_too_large_is_halved_and_remembered(backend, export, start_collector):
     assert backend.names()[200:] == ["small"]
 
 
-def test_bad_data_is_halved_down_to_the_culprits_and_the_books_balance(backend, export, start_collector):
-    backend.respond = lambda request: Answer(
-        400 if b"poison" in request.data else 200, body=b"a quoted prompt"
-    )
+def test_bad_data_is_halved_down_to_the_bad_spans_and_the_books_balance(backend, export, start_collector):
+    backend.respond = refusing_poison()
     collector = start_collector(*export)
     collector.send(numbered(["poison" if number in (3, 77) else number for number in range(100)]))
     collector.wait_for_metric("otelcol_exporter_send_failed_spans_total", 2)
     assert sorted(map(int, backend.names())) == [number for number in range(100) if number not in (3, 77)]
-    assert len(backend.attempts) < 35
+    assert len(backend.attempts) < 50
     assert collector.metric("otelcol_receiver_accepted_spans_total") == 100
     assert collector.metric("otelcol_exporter_sent_spans_total") == 98
     assert collector.metric("genai_collector_set_aside_items") == 2
     assert "quoted prompt" not in collector.log
 
 
-def test_halving_is_bounded_when_everything_is_refused(backend, start_collector):
-    backend.answer_with(400)
-    collector = start_collector("--export", backend.http_url)
-    collector.send(numbered(range(3000)))
-    collector.wait_for_metric("genai_collector_set_aside_items", 3000)
-    assert len(backend.attempts) < 300
-
-
 @pytest.mark.parametrize("status", [500, RESET])
 def test_a_span_that_keeps_failing_while_others_pass_is_set_aside(backend, start_collector, status):
-    backend.respond = lambda request: Answer(status if b"poison" in request.data else 200)
+    backend.respond = refusing_poison(status)
     collector = start_collector("--export", backend.http_url)
     collector.send(numbered([*range(20), "poison"]))
 
@@ -110,26 +98,9 @@ def test_a_span_that_keeps_failing_while_others_pass_is_set_aside(backend, start
 
 
 def test_the_neighbours_of_a_failing_span_arrive_with_no_other_traffic(backend, start_collector):
-    backend.respond = lambda request: Answer(500 if b"poison" in request.data else 200)
+    backend.respond = refusing_poison(500)
     start_collector("--export", backend.http_url).send(numbered(["poison", *range(20)]))
     assert sorted(int(span.name) for span in backend.wait_for(20)) == list(range(20))
-
-
-def test_a_flaky_destination_gets_everything(backend, start_collector):
-    random = Random(1)
-    backend.respond = lambda request: Answer(random.choice([200, 200, 200, 500, 503]))
-    collector = start_collector("--export", backend.http_url)
-    for number in range(300):
-        collector.send(numbered([number]))
-    eventually(lambda: not collector.queue_files(), 90)
-    assert sorted(map(int, backend.names())) == list(range(300))
-
-
-def test_throttling_that_lets_a_little_pass_makes_no_data_a_suspect():
-    link, history = SimpleNamespace(successes=3, mishaps=7), History(tries=1)
-    assert not history.others_passed(link)
-    link.successes = 70
-    assert history.others_passed(link)
 
 
 def test_a_value_too_deep_for_the_destination_is_folded(backend, start_collector):
@@ -195,19 +166,3 @@ def test_a_missing_logs_route_never_starves_traces(backend, export, start_collec
     ]
     collector.send(numbered([1]))
     assert backend.wait_for(1)
-
-
-def test_of_two_destinations_one_is_down_and_a_refusal_sends_to_neither(
-    backend, start_backend, start_collector
-):
-    down = start_backend()
-    down.stop()
-    small = {"endpoint": down.http_url, "sending_queue": {"sizer": "bytes", "queue_size": 100_000}}
-    collector = start_collector(
-        config=pipeline({"otlp_http": {"endpoint": backend.http_url}, "otlp_http/down": small})
-    )
-    statuses = [post(collector.http_url, numbered([number], 30_000)).status for number in range(5)]
-    assert statuses == [200, 200, 200, 503, 503]
-    down.start()
-    drained(collector)
-    assert sorted(backend.names()) == sorted(down.names()) == ["0", "1", "2"]

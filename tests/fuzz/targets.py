@@ -34,7 +34,8 @@ def protobuf(data):
     except BadData:
         return
     for payload in payloads:
-        assert sum(half.items for half in split.halve(signal, payload)) == payload.items
+        for half in split.halve(signal, payload) if payload.items > 1 else ():
+            assert split.counted(signal, half.data) == half
         if signal is not METRICS:
             batch = Batch(signal, payload)
             for processor in PROCESSORS:

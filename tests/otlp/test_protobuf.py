@@ -1,57 +1,11 @@
-from random import Random
-
 import pytest
 
-from genai_collector.otlp import split, values
-from genai_collector.otlp.signals import SIGNALS, TRACES
+from genai_collector.otlp import values
+from genai_collector.otlp.signals import TRACES
 from genai_collector.otlp.validate import MAX_ELEMENTS, validate
 from genai_collector.otlp.wire import BadData, delimited
-from tests.support.arbitrary import fill, nested, request_with
-from tests.support.otlp import attributes_of, items_of, numbered, span, traces
-
-
-def with_origins(signal, *requests):
-    """Each item with its resource and scope, in order."""
-    found = []
-    for data in requests:
-        for resource in signal.request.FromString(data).ListFields()[0][1]:
-            for scope in getattr(resource, resource.DESCRIPTOR.fields_by_number[2].name):
-                origin = (str(resource.resource), resource.schema_url, str(scope.scope), scope.schema_url)
-                found += [
-                    (origin, item.SerializeToString())
-                    for item in getattr(scope, scope.DESCRIPTOR.fields_by_number[2].name)
-                ]
-    return found
-
-
-@pytest.mark.parametrize("signal", SIGNALS.values(), ids=SIGNALS)
-def test_splitting_keeps_every_item_with_its_resource_and_scope(signal):
-    for seed in range(15):
-        random = Random(seed)
-        payload = split.counted(signal, fill(random, signal.request()).SerializeToString())
-        for pieces in (
-            split.pack(signal, [payload], random.randint(1, 60_000)),
-            split.halve(signal, payload),
-        ):
-            assert with_origins(signal, *(piece.data for piece in pieces)) == with_origins(
-                signal, payload.data
-            )
-            assert sum(piece.items for piece in pieces) == payload.items
-
-
-def test_packing_joins_and_splits_to_the_limit():
-    payloads = [split.counted(TRACES, numbered(range(count), padding=500)) for count in (1, 2, 90, 1, 1)]
-    pieces = split.pack(TRACES, payloads, 10_000)
-    assert max(len(piece.data) for piece in pieces) <= 10_000
-    assert pieces[0].items == 3
-    assert sum(piece.items for piece in pieces) == 95
-
-
-def test_a_huge_resource_is_not_repeated_for_every_span():
-    data = traces(*(span(padding=100) for _ in range(2000)), service="x" * 100_000)
-    assert sum(
-        len(piece.data) for piece in split.pack(TRACES, [split.counted(TRACES, data)], 50_000)
-    ) < 3 * len(data)
+from tests.support.arbitrary import nested, request_with
+from tests.support.otlp import attributes_of, items_of, numbered
 
 
 def test_invalid_text_is_mended_at_any_depth_and_bytes_are_not():

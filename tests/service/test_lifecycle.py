@@ -74,22 +74,24 @@ def test_json_logs_are_rate_limited(start_collector):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_sigterm_fails_readiness_takes_the_last_flush_and_drains(backend, start_collector, workers):
+def test_sigterm_fails_readiness_and_takes_data_until_the_drain_ends(backend, start_collector, workers):
     backend.answer_with(503)
     collector = start_collector(
         config=pipeline(
-            {"otlp_http": {"endpoint": backend.http_url}}, workers=workers, shutdown={"grace_period": "5s"}
+            {"otlp_http": {"endpoint": backend.http_url}}, workers=workers, shutdown={"grace_period": "1s"}
         )
     )
+    for _ in range(10):  # So that every worker has something to wait for.
+        collector.send(numbered([0]))
     collector.process.send_signal(signal.SIGTERM)
     eventually(lambda: fetch(f"{collector.admin_url}/readyz").status == 503)
     assert fetch(f"{collector.admin_url}/healthz").status == 200
+    time.sleep(2)  # Past the grace period.
     collector.send(numbered([1]))
     assert call(collector.grpc_url, numbered([2])).code().name == "OK"
-    eventually(lambda: call(collector.grpc_url, b"").code().name != "OK")
     backend.answer_with(200)
     assert collector.process.wait(60) == 0
-    assert (sorted(backend.names()), collector.queue_files()) == (["1", "2"], [])
+    assert (sorted(backend.names()), collector.queue_files()) == (["0"] * 10 + ["1", "2"], [])
 
 
 @pytest.mark.parametrize("workers", [1, 2])

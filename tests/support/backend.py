@@ -27,6 +27,7 @@ GRPC_CODES = {
     403: grpc.StatusCode.PERMISSION_DENIED,
     404: grpc.StatusCode.UNIMPLEMENTED,
     413: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    422: grpc.StatusCode.INVALID_ARGUMENT,
     429: grpc.StatusCode.RESOURCE_EXHAUSTED,
     500: grpc.StatusCode.INTERNAL,
     503: grpc.StatusCode.UNAVAILABLE,
@@ -44,11 +45,13 @@ class Received:
 
 @dataclass
 class Answer:
-    """An HTTP status, which stands for its kin over gRPC. Headers are trailers there."""
+    """An HTTP status, or the matching code over gRPC. Headers are trailers there."""
 
     status: int = 200
     headers: dict = field(default_factory=dict)
     body: bytes = b""
+    # Whether a 200 really means that the data was taken.
+    stores: bool = True
 
 
 class Backend:
@@ -109,7 +112,7 @@ class Backend:
     def _receive(self, request):
         self.attempts.append(request)
         answer = self.respond(request)
-        if answer.status == 200:
+        if answer.status == 200 and answer.stores:
             self.accepted.append(request)
         return answer
 

@@ -103,6 +103,10 @@ class Collector:
     def wait_for_metric(self, name, value, **labels):
         eventually(lambda: self.metric(name, **labels) == value)
 
+    def wait_until_drained(self, timeout=90):
+        """Until only dead letters are on disk."""
+        eventually(lambda: not any(".queued." in path.name for path in self.queue_files()), timeout)
+
     def queue_files(self):
         return sorted(self.data_dir.glob("queue/*/*/*"))
 

@@ -1,5 +1,6 @@
 """A small file system that can really be filled."""
 
+import os
 import subprocess
 from contextlib import contextmanager, suppress
 
@@ -15,6 +16,24 @@ def small_disk(folder, megabytes):
     finally:
         if mounted:
             subprocess.run(["umount", "--lazy", str(folder)], check=True)
+
+
+@contextmanager
+def read_only(folder):
+    """Yields whether it could be made so. Permissions do not hold root back, so for root it takes a mount."""
+    if os.getuid():
+        folder.chmod(0o500)
+        try:
+            yield True
+        finally:
+            folder.chmod(0o700)
+        return
+    mounted = subprocess.run(["mount", "-o", "bind,ro", folder, folder], capture_output=True).returncode == 0
+    try:
+        yield mounted
+    finally:
+        if mounted:
+            subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def fill(folder):

@@ -7,22 +7,22 @@ import psutil
 
 from .. import __version__
 from ..config.model import Config, type_of
+from ..delivery.destination import QUEUE_LABELS
 from ..delivery.inventory import take_inventory
-from ..delivery.link import LANE_LABELS
 from ..delivery.store import QUEUED
 from ..metrics import Counter, Gauge, Snapshot
 
-QUEUE_SIZE = Gauge("otelcol_exporter_queue_size", "Bytes on disk, queued or set aside.", *LANE_LABELS)
+QUEUE_SIZE = Gauge("otelcol_exporter_queue_size", "Bytes on disk, queued or set aside.", *QUEUE_LABELS)
 QUEUE_CAPACITY = Gauge(
-    "otelcol_exporter_queue_capacity", "The most bytes that the queue may hold.", *LANE_LABELS
+    "otelcol_exporter_queue_capacity", "The most bytes that the queue may hold.", *QUEUE_LABELS
 )
-QUEUED_ITEMS = Gauge("genai_collector_queue_items", "Items that wait on disk.", *LANE_LABELS)
+QUEUED_ITEMS = Gauge("genai_collector_queue_items", "Items that wait on disk.", *QUEUE_LABELS)
 QUEUE_AGE = Gauge(
-    "genai_collector_queue_oldest_age_seconds", "Age of the oldest item that waits.", *LANE_LABELS
+    "genai_collector_queue_oldest_age_seconds", "Age of the oldest item that waits.", *QUEUE_LABELS
 )
-ASIDE_ITEMS = Gauge("genai_collector_set_aside_items", "Items that are set aside on disk.", *LANE_LABELS)
+ASIDE_ITEMS = Gauge("genai_collector_set_aside_items", "Items that are set aside on disk.", *QUEUE_LABELS)
 ASIDE_BYTES = Gauge(
-    "genai_collector_set_aside_bytes", "Bytes that are set aside, unreadable ones included.", *LANE_LABELS
+    "genai_collector_set_aside_bytes", "Bytes that are set aside, unreadable ones included.", *QUEUE_LABELS
 )
 UPTIME = Counter("otelcol_process_uptime_total", "Seconds since the start.")
 CPU = Counter("otelcol_process_cpu_seconds_total", "CPU time of the process and its workers.")
@@ -46,13 +46,13 @@ def _queues(config: Config) -> Snapshot:
         gauge.name: {labels: [0] for labels in capacities}
         for gauge in (QUEUE_SIZE, QUEUED_ITEMS, QUEUE_AGE, ASIDE_ITEMS, ASIDE_BYTES)
     }
-    for holding in take_inventory(config.data_dir):
-        if holding.state == QUEUED:
-            amounts = {QUEUED_ITEMS: holding.items, QUEUE_AGE: holding.age}
+    for usage in take_inventory(config.data_dir):
+        if usage.state == QUEUED:
+            amounts = {QUEUED_ITEMS: usage.items, QUEUE_AGE: usage.age}
         else:
-            amounts = {ASIDE_ITEMS: holding.items, ASIDE_BYTES: holding.size}
-        for gauge, amount in (amounts | {QUEUE_SIZE: holding.size}).items():
-            readings[gauge.name].setdefault((holding.owner, holding.signal.name), [0])[0] += amount
+            amounts = {ASIDE_ITEMS: usage.items, ASIDE_BYTES: usage.size}
+        for gauge, amount in (amounts | {QUEUE_SIZE: usage.size}).items():
+            readings[gauge.name].setdefault((usage.owner, usage.signal.name), [0])[0] += amount
     return readings | {QUEUE_CAPACITY.name: {labels: [capacity] for labels, capacity in capacities.items()}}
 
 

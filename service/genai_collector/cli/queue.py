@@ -56,19 +56,19 @@ def _select(exporter: str | None, signal: str | None, **given: Any) -> "Selectio
 def status(as_json: bool, **given: Any) -> None:
     """Show what is queued and what is set aside."""
     selection = _select(**given)
-    holdings = selection.holdings()
+    usages = selection.usages()
     if as_json:
         keys = ("exporter", "signal", "state", "items", "bytes", "oldest_age_seconds")
         rows = [
-            (each.owner, each.signal.name, each.state, each.items, each.size, each.age) for each in holdings
+            (each.owner, each.signal.name, each.state, each.items, each.size, each.age) for each in usages
         ]
         click.echo(json.dumps([dict(zip(keys, row, strict=True)) for row in rows]))
         return
-    if not holdings:
+    if not usages:
         click.echo(printable(f"Nothing is stored in {selection.data_dir}."))
         return
     table = [("EXPORTER", "SIGNAL", "ITEMS", "SIZE", "OLDEST", "STATE")]
-    for each in holdings:
+    for each in usages:
         meaning = _MEANINGS.get(each.state, "left alone: not written by this release")
         age = str(timedelta(seconds=int(each.age)))
         table.append(

@@ -31,7 +31,7 @@ def http_address(url: str) -> Address:
 
 
 def grpc_address(endpoint: str) -> Address:
-    if endpoint.startswith(("http://", "https://")):
+    if endpoint.lower().startswith(("http://", "https://")):
         return http_address(endpoint)
     try:
         return listen_address(endpoint.removeprefix("dns:///"))

@@ -17,6 +17,8 @@ class SendingQueue(Settings, frozen=True):
     # Counts only with `sizer: bytes`.
     queue_size: PositiveBytes | None = None
     num_consumers: Count = 8
+    # `drop` marks the exporter as best effort.
+    when_full: Literal["retry", "drop"] = "retry"
     enabled: Annotated[Any, _ALWAYS_QUEUED] = None
     storage: Annotated[Any, _ALWAYS_QUEUED] = None
     wait_for_result: Annotated[Any, _ALWAYS_QUEUED] = None
@@ -99,7 +101,7 @@ class GrpcExporterSettings(OtlpExporterSettings, frozen=True, kw_only=True):
 
     @property
     def uses_tls(self) -> bool:
-        scheme = self.endpoint.partition("://")[0]
+        scheme = self.endpoint.partition("://")[0].lower()
         return scheme == "https" or (scheme != "http" and not self.tls.insecure)
 
 

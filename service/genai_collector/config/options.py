@@ -1,6 +1,7 @@
 """Builds from command-line options and `OTEL_EXPORTER_OTLP_*` variables the same tree that a file holds."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +23,7 @@ _TLS_VARIABLES = {
     "CLIENT_KEY": "key_file",
 }
 _VARIABLES = ("ENDPOINT", "PROTOCOL", "HEADERS", "COMPRESSION", "TIMEOUT", *_TLS_VARIABLES)
+_MAX_TIMEOUT_IN_SECONDS = 120
 # The options that may go with a config file, and the keys that they set.
 _KEYS = {
     "grpc": "receivers.otlp.protocols.grpc.endpoint",
@@ -154,15 +156,15 @@ def _exporter(options: Options, signal: str) -> tuple[str, dict[str, Any]]:
     endpoint = options.export or variables.get("ENDPOINT")
     if not endpoint:
         return "file", {}
-    protocol = options.protocol or variables.get("PROTOCOL", PROTOCOLS[0])
+    protocol = options.protocol or variables.get("PROTOCOL", PROTOCOLS[0]).lower()
     if protocol not in PROTOCOLS:
         raise ConfigError(f"{_PREFIX}PROTOCOL: {protocol!r} is not valid; {nearest(protocol, PROTOCOLS)}")
     pairs = [pair for pair in variables.get("HEADERS", "").split(",") if pair.strip()]
     headers = {name: unquote(value) for name, value in _headers(pairs, f"{_PREFIX}HEADERS").items()}
     exporter = _given(
         headers=headers | _headers(options.header, "--header"),
-        compression=options.compression or variables.get("COMPRESSION"),
-        timeout=f"{variables['TIMEOUT']}ms" if "TIMEOUT" in variables else None,
+        compression=options.compression or variables.get("COMPRESSION", "").lower() or None,
+        timeout=_duration(variables["TIMEOUT"]) if "TIMEOUT" in variables else None,
         tls={key: variables[name] for name, key in _TLS_VARIABLES.items() if name in variables},
     )
     suffix = f"/{signal}" if own else ""
@@ -173,6 +175,13 @@ def _exporter(options: Options, signal: str) -> tuple[str, dict[str, Any]]:
         return f"otlp_http{suffix}", exporter | {f"{signal}_endpoint": endpoint}
     # Backends often document their traces URL, where the base is meant.
     return f"otlp_http{suffix}", exporter | {"endpoint": endpoint.removesuffix("/v1/traces")}
+
+
+def _duration(timeout: str) -> str:
+    """The specification says milliseconds, but the Python SDK reads the same variable as seconds."""
+    if not re.fullmatch(r"\d+(\.\d+)?", timeout):
+        return timeout
+    return f"{timeout}s" if float(timeout) <= _MAX_TIMEOUT_IN_SECONDS else f"{timeout}ms"
 
 
 def _variables(prefix: str) -> dict[str, str]:

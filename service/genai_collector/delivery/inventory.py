@@ -10,7 +10,7 @@ from . import store
 
 
 @dataclass(frozen=True)
-class Holding:
+class QueueUsage:
     owner: str
     signal: Signal
     state: str
@@ -19,9 +19,9 @@ class Holding:
     age: float
 
 
-def take_inventory(data_dir: Path) -> list[Holding]:
-    """One holding for each state of each queue that has files in it."""
-    holdings = []
+def take_inventory(data_dir: Path) -> list[QueueUsage]:
+    """One entry for each state of each queue that has files in it."""
+    usages = []
     for owner, signal, folder in store.folders(data_dir):
         by_state = defaultdict(list)
         for entry in store.entries(folder):
@@ -29,7 +29,7 @@ def take_inventory(data_dir: Path) -> list[Holding]:
         for state, entries in by_state.items():
             oldest = entries[0].created_ns / 1e9
             items, size = sum(entry.items() for entry in entries), sum(entry.size for entry in entries)
-            holdings.append(
-                Holding(owner, signal, state, items, size, max(0, time.time() - oldest) if oldest else 0)
+            usages.append(
+                QueueUsage(owner, signal, state, items, size, max(0, time.time() - oldest) if oldest else 0)
             )
-    return holdings
+    return usages

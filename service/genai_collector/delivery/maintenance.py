@@ -12,12 +12,12 @@ from ..files import make_private_folder, sync_folder
 from ..otlp import json_encode
 from ..otlp.signals import Signal
 from . import records, store
-from .inventory import Holding, take_inventory
+from .inventory import QueueUsage, take_inventory
 from .store import QUEUED, RETRYABLE_STATES, Entry, Segment
 
-_SET_ASIDE = set(get_args(store.State)) - {QUEUED}
+_DEAD_LETTERS = set(get_args(store.State)) - {QUEUED}
 # How long to wait for files that the service has locked.
-_PATIENCE = 3
+_LOCK_WAIT = 3
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,8 @@ class Selection:
     exporter: str | None
     signal: str | None
 
-    def holdings(self) -> list[Holding]:
-        return [
-            holding for holding in take_inventory(self.data_dir) if self._wants(holding.owner, holding.signal)
-        ]
+    def usages(self) -> list[QueueUsage]:
+        return [usage for usage in take_inventory(self.data_dir) if self._wants(usage.owner, usage.signal)]
 
     def json_lines(self, queued_too: bool) -> Iterator[bytes]:
         for signal, entry in self._entries({*RETRYABLE_STATES, QUEUED} if queued_too else RETRYABLE_STATES):
@@ -50,7 +48,7 @@ class Selection:
 
     def drop(self, queued_too: bool) -> tuple[int, int, int]:
         return self._handle(
-            _SET_ASIDE | {QUEUED} if queued_too else _SET_ASIDE, lambda segment, *_: segment.delete()
+            _DEAD_LETTERS | {QUEUED} if queued_too else _DEAD_LETTERS, lambda segment, *_: segment.delete()
         )
 
     def _handle(
@@ -58,11 +56,13 @@ class Selection:
     ) -> tuple[int, int, int]:
         """Return the items and bytes that were handled, and the number of files that stayed locked."""
         items = size = 0
-        started, started_ns = time.monotonic(), time.time_ns()
+        started = time.monotonic()
+        # What a running service stores from now on is left alone.
+        selected = {entry.created_ns for _, entry in self._entries(states)}
         while True:
             busy = 0
             for signal, entry in self._entries(states):
-                if entry.created_ns > started_ns:
+                if entry.created_ns not in selected:
                     continue
                 try:
                     if not (segment := Segment.claim(entry.path)):
@@ -74,7 +74,7 @@ class Selection:
                 except OSError as error:
                     raise UserError(f"{entry.path}: {error.strerror}") from None
                 items, size = items + count, size + entry.size
-            if not busy or time.monotonic() - started > _PATIENCE:
+            if not busy or time.monotonic() - started > _LOCK_WAIT:
                 return items, size, busy
             time.sleep(0.1)
 

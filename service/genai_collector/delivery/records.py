@@ -13,20 +13,25 @@ Numbers are little-endian. After damage, a reader goes on at the next marker tha
 
 import os
 import struct
+import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from isal.isal_zlib import crc32
 
 from ..otlp.batch import Payload
-from ..otlp.compression import compress, decompress
+from ..otlp.compression import compress
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 FORMAT_VERSION = 1
 
 _MARKER = b"\xf5GCQ"
 _HEADER = struct.Struct("<4sIII")
 _CHECKED_FROM = 8
-_NO_LIMIT = 1 << 40
 
 
 def encode(payload: Payload) -> bytes:
@@ -43,11 +48,11 @@ def decode(data: bytes) -> tuple[list[Payload], bytes]:
         end = position + _HEADER.size
         if end <= len(data):
             _, checksum, size, items = _HEADER.unpack_from(data, position)
-            content = data[end : end + size]
+            content = memoryview(data)[end : end + size]
             if 0 < size == len(content) and checksum == crc32(
                 memoryview(data)[position + _CHECKED_FROM : end + size]
             ):
-                payloads.append(Payload(decompress("zstd", content, _NO_LIMIT), items))
+                payloads.append(Payload(zstd.decompress(content), items))
                 position = end + size
                 continue
         end = data.find(_MARKER, position + 1)

@@ -1,6 +1,6 @@
 """The queue's files: `DATA_DIR/queue/<exporter>/<signal>/<created>-<token>[-<items>].<state>.v1`.
 
-The files are the only state. Each is appended to by one process, sent whole, and then deleted, which needs no
+The files are the only state. Each is appended to by one process, sent, and then deleted, which needs no
 free space and leaves nothing behind. Whoever writes or sends a file holds a lock on it, and a lock ends with
 its process. So workers and the `queue` commands share a folder without talking to each other.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Self
 from urllib.parse import quote, unquote
 
-from ..files import append_synced, open_private, sync_folder
+from ..files import append_synced, make_private_folder, open_private, sync_folder
 from ..otlp.batch import Payload
 from ..otlp.signals import SIGNALS, Signal
 from . import records
@@ -98,6 +98,7 @@ class Segment:
     @classmethod
     def create(cls, folder: Path, state: State, content: bytes, created_ns: int | None = None) -> Self:
         """A new file with `content` synced in it."""
+        make_private_folder(folder)
         while True:
             path = folder / _file_name(created_ns or time.time_ns(), None, state)
             descriptor = open_private(path, os.O_RDWR | os.O_EXCL | os.O_APPEND)
@@ -108,7 +109,7 @@ class Segment:
             segment.append(content)
             sync_folder(folder)
         except OSError:
-            segment.delete()
+            segment.discard()
             raise
         return segment
 
@@ -130,7 +131,9 @@ class Segment:
         return None
 
     def append(self, content: bytes) -> None:
+        """Raises FileNotFoundError if the file is no longer where a reader would look."""
         append_synced(self._descriptor, content)
+        self.path.stat()
         self.size += len(content)
 
     def read(self) -> bytes:
@@ -150,10 +153,15 @@ class Segment:
             self._descriptor = -1
 
     def delete(self) -> None:
-        try:
-            self.path.unlink(missing_ok=True)
-        finally:
-            self.release()
+        """After an OSError, the file is still claimed."""
+        self.path.unlink(missing_ok=True)
+        self.release()
+
+    def discard(self) -> None:
+        """Delete a file that nobody relies on, if the disk allows."""
+        with suppress(OSError):
+            self.delete()
+        self.release()
 
 
 def write_records(

@@ -15,7 +15,11 @@ USER_AGENT = f"genai-collector/{__version__} (Python {platform.python_version()}
 
 class Verdict(Enum):
     ACCEPTED = "accepted"
-    # The destination is away or busy.
+    # The request did not get there.
+    UNREACHABLE = "unreachable"
+    # No answer came in time, so the data may or may not have arrived.
+    TIMEOUT = "timeout"
+    # The destination is busy, or what is behind it is away.
     RETRY = "retry"
     # It refuses us, not the data: an expired token, a wrong path, a redirect.
     BLOCKED = "blocked"
@@ -39,16 +43,22 @@ class Outcome(NamedTuple):
 class Exporter:
     # The largest request to send, as uncompressed protobuf.
     max_bytes = 4 << 20
+    # Seconds to wait for an answer, until the sender learns that it needs more.
+    timeout = 30.0
 
     def destination(self, signal: Signal) -> str:
         """Where the signal goes, without credentials."""
         raise NotImplementedError
 
+    def advice(self) -> str | None:
+        """What the user should hear at start-up."""
+        return None
+
     def address_labels(self, signal: Signal) -> tuple[str, str, str]:
         """The server's address, port and URL path, where it has them."""
         return "", "", ""
 
-    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         raise NotImplementedError
 
     async def close(self) -> None:

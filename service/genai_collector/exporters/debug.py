@@ -18,7 +18,7 @@ class DebugExporter(Exporter):
     def destination(self, signal: Signal) -> str:
         return f"standard output ({self._verbosity})"
 
-    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         lines = [f"{signal.name}: {payload.items} {signal.noun}, {len(payload.data)} bytes"]
         if self._verbosity == "detailed":
             lines.append(json_encode.encode(signal, payload.data).decode())

@@ -1,6 +1,7 @@
 """OTLP JSON lines, one request a line, rotated by size."""
 
 import asyncio
+import errno
 import fcntl
 import glob
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from ..config.exporters import FileExporterSettings
 from ..errors import ConfigError
-from ..files import append_synced, make_private_folder, open_private, sync_folder
+from ..files import append_synced, free_space, make_private_folder, open_private, sync_folder
 from ..otlp import json_encode
 from ..otlp.batch import Payload
 from ..otlp.signals import Signal
@@ -32,12 +33,20 @@ class FileExporter(Exporter):
     def destination(self, signal: Signal) -> str:
         return f"{self._path} (OTLP JSON lines)"
 
-    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+    def advice(self) -> str | None:
+        if self._rotation.max_backups > 0 or not self._path.is_file():
+            return None
+        return (
+            f"{self._path} and its rotated copies grow until the disk is nearly full; "
+            "to bound them, set `rotation.max_backups` for this exporter in a config file"
+        )
+
+    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         line = await run_sized(len(payload.data), lambda: json_encode.encode(signal, payload.data) + b"\n")
         try:
             await asyncio.to_thread(self._append, line)
         except OSError as error:
-            return Outcome(Verdict.RETRY, error.strerror or "cannot write")
+            return Outcome(Verdict.UNREACHABLE, error.strerror or "cannot write")
         return Outcome(Verdict.ACCEPTED, bytes_sent=len(line))
 
     def _open(self) -> int:
@@ -58,6 +67,9 @@ class FileExporter(Exporter):
                 if status.st_size and status.st_size + len(line) > self._rotation.max_megabytes << 20:
                     self._rotate()
                     continue
+                free, reserve = free_space(self._path)
+                if len(line) > free - reserve:
+                    raise OSError(errno.ENOSPC, "the disk is nearly full")
                 if not status.st_size:
                     sync_folder(self._path.parent)
                 elif os.pread(file.fileno(), 1, status.st_size - 1) != b"\n":

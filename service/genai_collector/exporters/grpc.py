@@ -1,6 +1,7 @@
 """OTLP over gRPC."""
 
 import re
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,7 @@ _VERDICTS = {
     _Code.INTERNAL: Verdict.ERROR,
     _Code.UNKNOWN: Verdict.ERROR,
     _Code.CANCELLED: Verdict.RETRY,
-    _Code.DEADLINE_EXCEEDED: Verdict.RETRY,
+    _Code.DEADLINE_EXCEEDED: Verdict.TIMEOUT,
     _Code.ABORTED: Verdict.RETRY,
     _Code.OUT_OF_RANGE: Verdict.RETRY,
     _Code.UNAVAILABLE: Verdict.RETRY,
@@ -32,12 +33,15 @@ _VERDICTS = {
 }
 # RESOURCE_EXHAUSTED also stands for a used-up quota, which is not the data's fault.
 _ABOUT_SIZE = re.compile(r"larg|size|too big|length", re.IGNORECASE)
+_ABOUT_RATE = re.compile(r"\brate|quota|throttl|burst", re.IGNORECASE)
+_NOT_CONNECTED = re.compile(r"failed to connect|connections to all backends failing|errors resolving")
 _CONNECTION_PROBLEM = re.compile(r"connection refused|handshake failed|errors resolving", re.IGNORECASE)
 
 
 class GrpcExporter(Exporter):
     def __init__(self, settings: GrpcExporterSettings, tokens: Tokens | None) -> None:
         self.max_bytes = settings.max_request_size
+        self.timeout = settings.timeout
         self._settings = settings
         self._tokens = tokens
         self._address = grpc_address(settings.endpoint)
@@ -45,8 +49,13 @@ class GrpcExporter(Exporter):
             (name.lower(), value.encode() if name.lower().endswith("-bin") else value.strip())
             for name, value in settings.headers.items()
         )
-        self._channel = self._open_channel()
         self._compresses = settings.compression == "gzip" and grpc_gzip.IS_AVAILABLE
+        # Calls in flight on each channel. All but the current one are closed after their last call.
+        self._channel_calls: Counter[grpc.aio.Channel] = Counter()
+        self._connect()
+
+    def _connect(self) -> None:
+        self._channel = self._open_channel()
         self._calls = {signal: self._call(f"/{signal.grpc_service}/Export") for signal in SIGNALS.values()}
 
     def _call(self, method: str) -> Any:
@@ -61,6 +70,8 @@ class GrpcExporter(Exporter):
             ("grpc.primary_user_agent", USER_AGENT),
             # Answers are tiny, so sizing the window for them only costs pings.
             ("grpc.http2.bdp_probe", 0),
+            # Otherwise a new channel would share the connections of the one that it replaces.
+            ("grpc.use_local_subchannel_pool", 1),
             ("grpc.lb_policy_name", settings.balancer_name),
             ("grpc.http_proxy", proxy) if proxy else ("grpc.enable_http_proxy", 0),
             # The default grows to two minutes, during which calls fail although the server is back.
@@ -90,17 +101,28 @@ class GrpcExporter(Exporter):
     def address_labels(self, signal: Signal) -> tuple[str, str, str]:
         return self._address.host, str(self._address.port), ""
 
-    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         metadata = self._metadata
         if self._tokens:
             metadata += ((self._tokens.header, self._tokens.current()[0]),)
         message = payload.data
         if self._compresses:
             message = await run_sized(len(message), partial(compress, "gzip", message))
+        channel = self._channel
+        self._channel_calls[channel] += 1
         try:
-            response = await self._calls[signal](message, timeout=self._settings.timeout, metadata=metadata)
+            response = await self._calls[signal](message, timeout=timeout, metadata=metadata)
         except grpc.RpcError as error:
-            return _classify(error)
+            outcome = _classify(error)
+            # A NAT or a load balancer may have forgotten the connection, which grpcio would use for ever.
+            if outcome.verdict is Verdict.TIMEOUT and channel is self._channel:
+                self._connect()
+            return outcome
+        finally:
+            self._channel_calls[channel] -= 1
+            if channel is not self._channel and not self._channel_calls[channel]:
+                del self._channel_calls[channel]
+                await channel.close()
         rejected = rejected_items(signal, response) if response else 0
         return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(message))
 
@@ -113,7 +135,9 @@ def _classify(error: Any) -> Outcome:
     delay = status.requested_delay(dict(tuple(error.trailing_metadata() or ())))
     verdict = _VERDICTS.get(code, Verdict.BLOCKED)
     if code == _Code.RESOURCE_EXHAUSTED:
-        about_size = Verdict.TOO_LARGE if _ABOUT_SIZE.search(details) else Verdict.ERROR
-        verdict = about_size if delay is None else Verdict.RETRY
+        is_about_size = delay is None and _ABOUT_SIZE.search(details) and not _ABOUT_RATE.search(details)
+        verdict = Verdict.TOO_LARGE if is_about_size else Verdict.RETRY
+    if code == _Code.UNAVAILABLE and _NOT_CONNECTED.match(details):
+        verdict = Verdict.UNREACHABLE
     problem = _CONNECTION_PROBLEM.search(details)
     return Outcome(verdict, f"gRPC {code.name}{f', {problem[0].lower()}' if problem else ''}", delay or 0)

@@ -1,7 +1,9 @@
 """OTLP over HTTP, as protobuf or JSON."""
 
 import os
+import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -23,8 +25,10 @@ from .base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
 from .proxy import proxy_for
 
 _MAX_RESPONSE = 64 << 10
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]")
 _VERDICTS = {
     400: Verdict.BAD_DATA,
+    408: Verdict.TIMEOUT,
     413: Verdict.TOO_LARGE,
     422: Verdict.BAD_DATA,
     500: Verdict.ERROR,
@@ -35,6 +39,7 @@ _VERDICTS = {
 class HttpExporter(Exporter):
     def __init__(self, settings: HttpExporterSettings, tokens: Tokens | None) -> None:
         self.max_bytes = settings.max_request_size
+        self.timeout = settings.timeout
         self._settings = settings
         self._tokens = tokens
         self._urls = {signal: URL(url) for name, signal in SIGNALS.items() if (url := settings.url(name))}
@@ -52,7 +57,6 @@ class HttpExporter(Exporter):
         uses_tls = any(url.scheme == "https" for url in self._urls.values())
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=client_context(settings.tls) if uses_tls else True),
-            timeout=aiohttp.ClientTimeout(total=settings.timeout),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
@@ -63,7 +67,7 @@ class HttpExporter(Exporter):
         url = self._urls[signal]
         return url.host or "", str(url.port), url.path
 
-    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         settings, headers = self._settings, self._headers
         body = await run_sized(len(payload.data), partial(self._body, signal, payload.data))
         if self._tokens:
@@ -74,6 +78,7 @@ class HttpExporter(Exporter):
                 data=body,
                 headers=headers,
                 allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(total=timeout, connect=0.9 * timeout),
                 proxy=self._proxies[signal],
                 server_hostname=settings.tls.server_name_override,
             ) as response:
@@ -81,12 +86,16 @@ class HttpExporter(Exporter):
                 while len(answer) < _MAX_RESPONSE and not response.content.at_eof():
                     answer += await response.content.read(_MAX_RESPONSE)
         except (aiohttp.ClientError, OSError) as error:
-            return Outcome(Verdict.RETRY, _cause(error))
+            return Outcome(_verdict_of(error), _cause(error))
         if 200 <= response.status < 300:
+            if answer and _is_web_page(answer, response.content_type):
+                return Outcome(
+                    Verdict.BLOCKED, f"HTTP {response.status} with a web page, as from a sign-in proxy"
+                )
             rejected = _rejected(signal, answer, response.content_type) if answer else 0
             return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(body))
         verdict = _VERDICTS.get(response.status, Verdict.BLOCKED)
-        return Outcome(verdict, f"HTTP {response.status}", _delay(response.headers.get("Retry-After", "")))
+        return Outcome(verdict, f"HTTP {response.status}", _delay(response.headers))
 
     def _body(self, signal: Signal, data: bytes) -> bytes:
         settings = self._settings
@@ -107,12 +116,29 @@ def _rejected(signal: Signal, answer: bytes, content_type: str) -> int:
     return rejected_items(signal, answer)
 
 
-def _delay(retry_after: str) -> float:
+def _is_web_page(answer: bytes, content_type: str) -> bool:
+    """Web frameworks call anything `text/html` by default, so "OK", JSON and protobuf pass under that type too."""
+    is_prose = content_type == "text/html" and len(answer) > 8 and not answer.startswith((b"{", b"\n"))
+    return is_prose or bool(_MARKUP.match(answer))
+
+
+def _delay(headers: Mapping[str, str]) -> float:
+    retry_after = headers.get("Retry-After", "").strip()
     with suppress(ValueError, OverflowError):
-        if retry_after.strip().isdecimal():
+        if retry_after.isdecimal():
             return float(int(retry_after))
-        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+        # By the server's own clock where it tells it, since ours may be wrong.
+        now = parsedate_to_datetime(headers["Date"]).timestamp() if "Date" in headers else time.time()
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - now)
     return 0
+
+
+def _verdict_of(error: Exception) -> Verdict:
+    never_left = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.ClientHttpProxyError
+    if isinstance(error, never_left):
+        return Verdict.UNREACHABLE
+    # A server may drop the connection because of the request's size or content.
+    return Verdict.TIMEOUT if isinstance(error, TimeoutError) else Verdict.ERROR
 
 
 def _cause(error: Any) -> str:

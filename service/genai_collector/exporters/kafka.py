@@ -19,6 +19,7 @@ _SHARED_BATCH_BYTES = 64 << 10
 _VERDICTS = {
     "MSG_SIZE_TOO_LARGE": Verdict.TOO_LARGE,
     "RECORD_LIST_TOO_LARGE": Verdict.TOO_LARGE,
+    "_MSG_TIMED_OUT": Verdict.UNREACHABLE,
     "TOPIC_AUTHORIZATION_FAILED": Verdict.BLOCKED,
     "TOPIC_EXCEPTION": Verdict.BLOCKED,
     "UNKNOWN_TOPIC_OR_PART": Verdict.BLOCKED,
@@ -30,6 +31,7 @@ class KafkaExporter(Exporter):
     def __init__(self, name: str, settings: KafkaExporterSettings) -> None:
         self._kafka = kafka_client.library()
         self._settings = settings
+        self.timeout = settings.timeout
         limit = min(max(settings.producer.max_message_bytes, 2 * _RECORD_OVERHEAD), 10**9)
         self.max_bytes = limit - _RECORD_OVERHEAD
         self._producer = kafka_client.create(
@@ -56,7 +58,7 @@ class KafkaExporter(Exporter):
     def destination(self, signal: Signal) -> str:
         return f"Kafka topic {self._settings.topic(signal.name)} at {', '.join(self._settings.brokers)}"
 
-    async def send(self, signal: Signal, payload: Payload) -> Outcome:
+    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         records = self._records(signal, payload.data)
         loop = asyncio.get_running_loop()
         finished = asyncio.Event()

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from pathlib import Path
 
 from ..config.model import Config
-from ..delivery.attempt import Attempt, History
-from ..delivery.link import Link
+from ..delivery.destination import Destination
+from ..delivery.verdicts import RULES
 from ..errors import UserError
 from ..exporters.base import Exporter, Verdict
 from ..exporters.build import build_exporter
@@ -13,8 +14,9 @@ from ..otlp.batch import Payload
 from ..otlp.signals import SIGNALS, Signal
 
 _REQUEST_BYTES = 2 << 20
-# Seconds with no progress after which the backend counts as gone.
+# Seconds with no progress after which the backend counts as gone, or as refusing the data that is left.
 _GIVE_UP_AFTER = 30
+_REFUSED_AFTER = 5
 
 
 class Backfill:
@@ -22,8 +24,8 @@ class Backfill:
         self.sent = self.refused = 0
         self._runner = asyncio.Runner()
         self._exporters: list[Exporter] = []
-        self._links = self._runner.run(self._connect(config))
-        self._pending: dict[Signal, list[Payload]] = {signal: [] for signal in self._links}
+        self._destinations = self._runner.run(self._connect(config))
+        self._pending: dict[Signal, list[Payload]] = {signal: [] for signal in self._destinations}
         self._pending_bytes = 0
 
     def add(self, signal: Signal, payload: Payload) -> None:
@@ -35,7 +37,7 @@ class Backfill:
     def flush(self) -> None:
         for signal, payloads in self._pending.items():
             if payloads:
-                self._runner.run(self._send(self._links[signal], payloads))
+                self._runner.run(self._send(self._destinations[signal], payloads))
                 payloads.clear()
         self._pending_bytes = 0
 
@@ -44,29 +46,33 @@ class Backfill:
             self._runner.run(exporter.close())
         self._runner.close()
 
-    async def _connect(self, config: Config) -> dict[Signal, Link]:
+    async def _connect(self, config: Config) -> dict[Signal, Destination]:
         exporters = {name: build_exporter(config, name) for name in config.exporters}
         self._exporters += exporters.values()
-        return {
-            SIGNALS[signal]: Link(pipeline.exporters[0], exporters[pipeline.exporters[0]], SIGNALS[signal])
-            for signal, pipeline in config.service.pipelines.items()
+        names = {
+            SIGNALS[signal]: pipeline.exporters[0] for signal, pipeline in config.service.pipelines.items()
         }
+        return {signal: Destination(name, exporters[name], signal, 1) for signal, name in names.items()}
 
-    async def _send(self, link: Link, payloads: list[Payload]) -> None:
-        history, progressed_at = History(), time.monotonic()
-        while payloads:
-            attempt, sent = Attempt(link, history), link.sent_items.value
-            offered = sum(payload.items for payload in payloads)
-            await attempt.run(payloads)
-            payloads = attempt.kept
-            delivered = int(link.sent_items.value - sent)
-            self.sent += delivered
-            self.refused += offered - delivered - sum(payload.items for payload in payloads)
-            progressed_at = time.monotonic() if attempt.delivered_any else progressed_at
-            if payloads:
-                wait = max(link.resume_at - time.monotonic(), 0.2)
-                if link.last_failure is Verdict.BLOCKED or time.monotonic() - progressed_at > _GIVE_UP_AFTER:
-                    raise UserError(
-                        f"cannot export {link.signal.name}: {link.last_reason}; {self.sent} items were sent"
-                    )
-                await asyncio.sleep(wait)
+    async def _send(self, destination: Destination, payloads: list[Payload]) -> None:
+        policy, name = destination.policy, Path()
+        file, sent_before, progressed_at = policy.bisector(payloads), self.sent, time.monotonic()
+        policy.backlog.claim(name, file)
+        while not file.is_done:
+            if not (request := policy.next_request()):
+                await asyncio.sleep(min(max(policy.wake_at - time.monotonic(), 0), 1))
+                continue
+            outcome = await destination.send(request)
+            if outcome.verdict is Verdict.ACCEPTED:
+                self.sent += max(0, request.piece.items - outcome.rejected)
+                progressed_at = time.monotonic()
+            waited = time.monotonic() - progressed_at
+            rule = RULES.get(outcome.verdict)
+            if rule and rule.blames_data and not file.ready and waited > _REFUSED_AFTER:
+                break
+            if outcome.verdict is Verdict.BLOCKED or waited > _GIVE_UP_AFTER:
+                raise UserError(
+                    f"cannot export {destination.signal.name}: {outcome.reason}; {self.sent} items were sent"
+                )
+        policy.forget(name)
+        self.refused += sum(payload.items for payload in payloads) - (self.sent - sent_before)

@@ -23,14 +23,21 @@ class Payload(NamedTuple):
     data: bytes
     items: int
 
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
 
 def count_items(signal: Signal, request: views.Request) -> int:
     groups = [group.items for resource in request.resources for group in resource.scopes]
     if signal is not METRICS:
         return sum(map(len, groups))
     # Concatenated messages parse as one, with their lists joined.
-    merged = views.Metric.FromString(b"".join([metric for metrics in groups for metric in metrics]))
-    return sum(len(points.data_points) for _, points in merged.ListFields())
+    return count_points(b"".join([metric for metrics in groups for metric in metrics]))
+
+
+def count_points(metric: bytes) -> int:
+    return sum(len(points.data_points) for _, points in views.Metric.FromString(metric).ListFields())
 
 
 class Group:

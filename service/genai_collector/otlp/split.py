@@ -1,13 +1,13 @@
 """Divides and joins requests. Every piece keeps the resource and scope of its items."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from itertools import count
 from typing import TypeVar
 
 from . import views_pb2 as views
-from .batch import Payload, count_items
-from .signals import Signal
+from .batch import Payload, count_items, count_points
+from .signals import METRICS, Signal
 from .wire import delimited
 
 Key = TypeVar("Key", bound=Hashable)
@@ -69,35 +69,46 @@ def split_by_size(request: views.Request, max_bytes: int) -> list[bytes]:
 
 
 def halve(signal: Signal, payload: Payload) -> list[Payload]:
-    """Two pieces with half the items each, or one if it cannot be divided."""
+    """Two pieces with half the items each, of a payload that has at least two."""
     request = views.Request.FromString(payload.data)
-    half = sum(len(scope.items) for resource in request.resources for scope in resource.scopes) // 2
+    half = payload.items // 2
+    boundary = _metrics_before(request, half) if signal is METRICS else half
     indexes = count()
-    halves = partition(request, lambda items, _: [next(indexes) < half for _ in items])
-    return [counted(signal, data) for data in halves.values()]
+    first, second = partition(request, lambda items, _: [next(indexes) < boundary for _ in items]).values()
+    return [Payload(first, half), Payload(second, payload.items - half)]
 
 
-def pack(signal: Signal, payloads: list[Payload], max_bytes: int) -> list[Payload]:
-    """Join small requests and split large ones, so that each is at most `max_bytes`."""
-    if len(payloads) == 1 and len(payloads[0].data) <= max_bytes:
-        return payloads
-    runs: list[list[Payload]] = []
-    room = 0
-    for payload in payloads:
-        pieces = [payload]
-        if len(payload.data) > max_bytes:
-            request = views.Request.FromString(payload.data)
-            pieces = [counted(signal, data) for data in split_by_size(request, max_bytes)]
-        for piece in pieces:
-            if len(piece.data) > room:
-                runs.append([])
-                room = max_bytes
-            runs[-1].append(piece)
-            room -= len(piece.data)
-    # Concatenated requests are one request.
-    return [
-        Payload(b"".join([piece.data for piece in run]), sum(piece.items for piece in run)) for run in runs
-    ]
+def _metrics_before(request: views.Request, points: int) -> int:
+    """How many metrics hold the first `points` data points, once the one that holds the last has been cut there."""
+    metrics = 0
+    for scope in (scope for resource in request.resources for scope in resource.scopes):
+        for index, encoded in enumerate(scope.items):
+            metrics += 1
+            size = count_points(encoded)
+            if size > points:
+                scope.items[index : index + 1] = (
+                    _with_points(encoded, 0, points),
+                    _with_points(encoded, points, size),
+                )
+            if (points := points - size) <= 0:
+                return metrics
+    return metrics
+
+
+def _with_points(encoded: bytes, start: int, stop: int) -> bytes:
+    metric = views.Metric.FromString(encoded)
+    for _, kind in metric.ListFields():
+        size = len(kind.data_points)
+        kind.data_points[:] = kind.data_points[max(start, 0) : max(stop, 0)]
+        start, stop = start - size, stop - size
+    return metric.SerializeToString()
+
+
+def join(payloads: Collection[Payload]) -> Payload:
+    """Concatenated requests are one request."""
+    if len(payloads) == 1:
+        return next(iter(payloads))
+    return Payload(b"".join([each.data for each in payloads]), sum(each.items for each in payloads))
 
 
 def counted(signal: Signal, data: bytes) -> Payload:

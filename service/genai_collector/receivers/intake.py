@@ -15,7 +15,7 @@ from ..otlp.compression import TooLarge
 from ..otlp.signals import SIGNALS, Signal
 from ..otlp.validate import validate
 from ..otlp.wire import BadData
-from ..pipeline import Route
+from ..pipeline import Fanout
 from ..threads import LARGE, run_sized
 from .budget import Budget, Lease
 
@@ -81,7 +81,7 @@ class Body(NamedTuple):
 class Intake:
     """One signal, on one transport of one receiver."""
 
-    def __init__(self, receiver: str, transport: str, signal: Signal, route: Route, budget: Budget) -> None:
+    def __init__(self, receiver: str, transport: str, signal: Signal, route: Fanout, budget: Budget) -> None:
         self.signal = signal
         self.budget = budget
         self.receiver = receiver

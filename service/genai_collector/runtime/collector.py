@@ -1,8 +1,7 @@
-"""One process's receivers, pipelines and lanes, from start to shutdown."""
+"""One process's receivers, pipelines and exporters, from start to shutdown."""
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, suppress
 from functools import cache, partial
@@ -15,18 +14,20 @@ from ..config.addresses import Address
 from ..config.model import Config, type_of
 from ..config.receivers import OtlpReceiverSettings
 from ..delivery import store
-from ..delivery.lane import Lane
-from ..delivery.link import Link
+from ..delivery.destination import Destination
+from ..delivery.durable_exporter import DurableExporter
 from ..delivery.queue import Queue
+from ..delivery.receipts import Receipts
 from ..errors import UserError
-from ..exporters.base import Exporter, Verdict
+from ..exporters.base import Exporter
 from ..exporters.build import build_exporter
 from ..otlp.signals import SIGNALS, Signal
-from ..pipeline import Pipeline, Route
+from ..pipeline import Fanout, Pipeline
 from ..processors.chain import Chain, build_processors
 from ..receivers.base import Receiver
 from ..receivers.budget import Budget
 from ..receivers.intake import Intake
+from .drain import Drain
 from .startup import Listeners
 from .stop import Stop
 
@@ -43,7 +44,8 @@ class Collector:
         self._tap = Tap()
         self._budget = Budget(config.service.memory_budget)
         self._exporters: dict[str, Exporter] = {}
-        self._lanes: dict[tuple[str, Signal], Lane] = {}
+        self._durable: dict[tuple[str, Signal], DurableExporter] = {}
+        self._receipts = Receipts(config.data_dir / "receipts")
         self._pipelines: dict[str, Pipeline] = {}
 
     async def snapshot(self) -> metrics.Snapshot:
@@ -57,16 +59,22 @@ class Collector:
             for name in self._config.exporters:
                 self._exporters[name] = build_exporter(self._config, name)
                 exporters.push_async_callback(self._exporters[name].close)
+                if self._speaks and (advice := self._exporters[name].advice()):
+                    log.info("%s: %s", name, advice)
             self._build_pipelines()
             async with asyncio.TaskGroup() as tasks:
-                lanes = [tasks.create_task(lane.run()) for lane in self._lanes.values()]
-                await asyncio.sleep(0)  # Lanes run before receivers, and stop after them.
+                for exporter in self._durable.values():
+                    tasks.create_task(exporter.run())
+                await asyncio.sleep(0)  # Exporters run before receivers, and stop after them.
                 await self._receive(stop, on_ready, tasks)
-                await self._drain(stop)
-                for lane in lanes:
-                    lane.cancel()
+                for exporter in self._durable.values():
+                    if not exporter.is_idle:
+                        name = exporter.destination.name
+                        log.info("%s: what is not delivered stays in the queue for the next start", name)
+                    exporter.stop()
 
     async def _receive(self, stop: Stop, on_ready: Callable[[], None], tasks: asyncio.TaskGroup) -> None:
+        shutdown = self._config.service.shutdown
         receivers = [
             server for name in self._config.receivers for server in self._build_receivers(name, tasks)
         ]
@@ -81,28 +89,12 @@ class Collector:
                 await receiver.announce_shutdown()
             # The application flushes last, after it has been told to stop too.
             with suppress(TimeoutError):
-                await asyncio.wait_for(stop.hurried.wait(), self._config.service.shutdown.grace_period)
+                await asyncio.wait_for(stop.hurried.wait(), shutdown.grace_period)
+            drain = Drain(list(self._durable.values()), stop, shutdown.drain_timeout)
+            await drain.wait()
         finally:
             await asyncio.gather(*(receiver.stop() for receiver in receivers))
-
-    async def _drain(self, stop: Stop) -> None:
-        deadline = time.monotonic() + self._config.service.shutdown.drain_timeout
-        failures = {lane: lane.link.failures for lane in self._lanes.values()}
-        for lane in failures:
-            lane.link.skip_pause()
-            lane.queue.changed.set()
-
-        def is_hopeless(lane: Lane) -> bool:
-            failed_again = lane.link.failures > failures[lane]
-            return failed_again and (stop.hurried.is_set() or lane.link.last_failure is Verdict.BLOCKED)
-
-        while time.monotonic() < deadline and not stop.forced:
-            if all(lane.is_idle or is_hopeless(lane) for lane in failures):
-                break
-            await asyncio.sleep(0.02)
-        for lane in failures:
-            if not lane.is_idle:
-                log.info("%s: what is not delivered stays in the queue for the next start", lane.link.name)
+        await drain.wait()  # For what came in as the ports closed.
 
     def _build_pipelines(self) -> None:
         config = self._config
@@ -118,7 +110,7 @@ class Collector:
             self._pipelines[name] = Pipeline(
                 chain,
                 partial(spare_chain, name, signal),
-                [self._lane(exporter, signal) for exporter in settings.exporters],
+                [self._durable_exporter(exporter, signal) for exporter in settings.exporters],
             )
             if self._speaks:
                 destinations = ", ".join(
@@ -128,19 +120,17 @@ class Collector:
                     "%s: %s", name, " -> ".join([", ".join(settings.receivers), *chain.names, destinations])
                 )
 
-    def _lane(self, exporter: str, signal: Signal) -> Lane:
-        if (exporter, signal) not in self._lanes:
-            config, link = self._config, Link(exporter, self._exporters[exporter], signal)
-            settings, folder = (
-                config.exporters[exporter].sending_queue,
-                store.folder_of(config.data_dir, exporter, signal),
-            )
+    def _durable_exporter(self, name: str, signal: Signal) -> DurableExporter:
+        if (name, signal) not in self._durable:
+            config, settings = self._config, self._config.exporters[name].sending_queue
+            destination = Destination(name, self._exporters[name], signal, settings.num_consumers)
+            folder = store.folder_of(config.data_dir, name, signal)
             try:
-                queue = Queue(link.name, folder, settings.capacity, config.service.workers)
+                queue = Queue(destination.name, folder, settings.capacity, config.service.workers)
             except OSError as error:
                 raise UserError(f"cannot use the queue folder {folder}: {error.strerror}") from None
-            self._lanes[exporter, signal] = Lane(link, queue, settings.num_consumers)
-        return self._lanes[exporter, signal]
+            self._durable[name, signal] = DurableExporter(destination, queue, settings.when_full == "drop")
+        return self._durable[name, signal]
 
     def _build_receivers(self, name: str, tasks: asyncio.TaskGroup) -> list[Receiver]:
         """Each kind is imported only when it is used."""
@@ -176,6 +166,6 @@ class Collector:
             if receiver in self._config.service.pipelines[name].receivers:
                 by_signal.setdefault(pipeline.chain.signal, []).append(pipeline)
         return [
-            Intake(receiver, transport, signal, Route(pipelines, self._tap), self._budget)
+            Intake(receiver, transport, signal, Fanout(pipelines, self._tap, self._receipts), self._budget)
             for signal, pipelines in by_signal.items()
         ]

@@ -108,20 +108,20 @@ def report_stored_data(config: Config) -> None:
         for name, pipeline in config.service.pipelines.items()
         for exporter in pipeline.exporters
     }
-    for holding in take_inventory(config.data_dir):
-        owner, size = f"{holding.owner} ({holding.signal.name})", human_bytes(holding.size)
-        amount = f"{holding.items} {holding.signal.noun} ({size})" if holding.items else size
-        if holding.state == "unknown":
+    for usage in take_inventory(config.data_dir):
+        owner, size = f"{usage.owner} ({usage.signal.name})", human_bytes(usage.size)
+        amount = f"{usage.items} {usage.signal.noun} ({size})" if usage.items else size
+        if usage.state == "unknown":
             log.warning(
                 "%s: %s of files have a format that this release does not know, and are left alone",
                 owner,
                 size,
             )
-        elif holding.state != QUEUED:
+        elif usage.state != QUEUED:
             log.warning(
-                "%s: %s set aside; see `genai-collector queue status`", f"{owner}, {holding.state}", amount
+                "%s: %s set aside; see `genai-collector queue status`", f"{owner}, {usage.state}", amount
             )
-        elif (holding.owner, holding.signal.name) in owned:
+        elif (usage.owner, usage.signal.name) in owned:
             log.info("%s: resuming %s from the queue", owner, amount)
         else:
             log.warning(

@@ -1,0 +1,169 @@
+"""One exporter's destination for one signal: sends a request, counts it, and tells the policy the answer."""
+
+import logging
+import time
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from ..exporters.base import Exporter, Outcome, Verdict
+from ..metrics import Cell, Counter, Gauge, Histogram
+from ..otlp import mend, split
+from ..otlp.batch import Payload
+from ..otlp.signals import SIGNALS, Signal
+from ..threads import run_sized
+from .policy import Request, SendPolicy
+
+log = logging.getLogger(__name__)
+
+_ADDRESS = ("exporter", "server_address", "server_port", "url_path")
+QUEUE_LABELS = ("exporter", "data_type")
+SENT = {
+    signal: Counter(
+        f"otelcol_exporter_sent_{signal.unit}_total", "Items that the destination accepted.", *_ADDRESS
+    )
+    for signal in SIGNALS.values()
+}
+FAILED = {
+    signal: Counter(
+        f"otelcol_exporter_send_failed_{signal.unit}_total",
+        "Items that were rejected or set aside.",
+        *_ADDRESS,
+    )
+    for signal in SIGNALS.values()
+}
+IN_FLIGHT = Gauge("otelcol_exporter_in_flight_requests", "Requests that await an answer.", *QUEUE_LABELS)
+SENT_BYTES = Counter(
+    "genai_collector_exporter_sent_bytes_total", "Bytes of accepted requests.", *QUEUE_LABELS
+)
+FAILED_BYTES = Counter(
+    "genai_collector_exporter_failed_bytes_total",
+    "Uncompressed bytes of attempts that failed.",
+    *QUEUE_LABELS,
+)
+REJECTED = Counter(
+    "genai_collector_exporter_rejected_items_total", "Items turned down in a partial success.", *QUEUE_LABELS
+)
+RETRIES = Counter(
+    "genai_collector_exporter_retries_total",
+    "Attempts that failed, by the kind of answer.",
+    *QUEUE_LABELS,
+    "reason",
+)
+DURATION = Histogram("genai_collector_exporter_request_duration_seconds", "Time to an answer.", *QUEUE_LABELS)
+DOWN = Gauge(
+    "genai_collector_exporter_down",
+    "The number of workers whose last attempt failed; 0 is healthy.",
+    *QUEUE_LABELS,
+)
+
+# How long a sender waits for the destination before its data is stored.
+SPILL_AFTER = 0.05
+_MAX_SPILL_AFTER = 0.25
+# Parsers stop at 100 nested messages.
+_PARSEABLE_DEPTH = 96
+
+
+class Stopwatch:
+    """Times a destination, leaving out the time that this thread spent on other requests."""
+
+    __slots__ = ("_cpu", "_started")
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._cpu = time.thread_time()
+
+    def time_left(self) -> float:
+        elapsed = time.monotonic() - self._started
+        if elapsed < SPILL_AFTER:
+            return SPILL_AFTER - elapsed
+        return min(SPILL_AFTER - elapsed + time.thread_time() - self._cpu, _MAX_SPILL_AFTER - elapsed)
+
+
+class Destination:
+    def __init__(self, exporter_name: str, exporter: Exporter, signal: Signal, max_concurrency: int) -> None:
+        self.name = f"{exporter_name} ({signal.name})"
+        self.signal = signal
+        self.labels = (exporter_name, signal.name)
+        self.policy: SendPolicy[Path, Payload] = SendPolicy(
+            exporter.max_bytes,
+            max_concurrency,
+            exporter.timeout,
+            partial(split.halve, signal),
+            time.monotonic,
+            Random(),
+        )
+        self.answers_in_time = True
+        self.total_failures = 0
+        self._exporter = exporter
+        address = (exporter_name, *exporter.address_labels(signal))
+        self.failed_items = FAILED[signal].labels(*address)
+        self._sent_items = SENT[signal].labels(*address)
+        self._sent_bytes = SENT_BYTES.labels(*self.labels)
+        self._failed_bytes = FAILED_BYTES.labels(*self.labels)
+        self._rejected = REJECTED.labels(*self.labels)
+        self._in_flight = IN_FLIGHT.labels(*self.labels)
+        self._duration = DURATION.labels(*self.labels)
+        self._down = DOWN.labels(*self.labels)
+        self._retries: dict[Verdict, Cell] = {
+            verdict: RETRIES.labels(*self.labels, verdict.value)
+            for verdict in Verdict
+            if verdict is not Verdict.ACCEPTED
+        }
+
+    async def send(self, request: Request[Payload], stopwatch: Stopwatch | None = None) -> Outcome:
+        stopwatch = stopwatch or Stopwatch()
+        payload, was_down = split.join(request.piece.payloads), self.policy.is_down
+        outcome = await self._export(payload, request.timeout)
+        may_be_too_deep = payload.items == 1 and outcome.verdict in (Verdict.BAD_DATA, Verdict.ERROR)
+        if may_be_too_deep and (shallow := await run_sized(payload.size, partial(self._truncated, payload))):
+            outcome = await self._export(shallow, request.timeout)
+        self.policy.on_answer(request, outcome)
+        if outcome.verdict is Verdict.ACCEPTED:
+            self.answers_in_time = stopwatch.time_left() > 0
+            self._note_success(payload, outcome)
+            if was_down and not self.policy.is_down:
+                log.warning("%s: the destination answers again", self.name)
+        else:
+            self._note_failure(payload, outcome)
+        self.report_state()
+        return outcome
+
+    def report_state(self) -> None:
+        self._down.value = int(self.policy.consecutive_failures > 0)
+
+    async def _export(self, payload: Payload, timeout: float) -> Outcome:
+        started = time.monotonic()
+        self._in_flight.value += 1
+        try:
+            return await self._exporter.send(self.signal, payload, timeout)
+        except Exception:
+            log.exception("%s: the exporter failed", self.name)
+            return Outcome(Verdict.ERROR, "an internal error")
+        finally:
+            self._in_flight.value -= 1
+            self._duration.observe(time.monotonic() - started)
+
+    def _truncated(self, payload: Payload) -> Payload | None:
+        """The payload without the nesting that a destination's parser may have refused, if it has any."""
+        if mend.parses(self.signal.request.DESCRIPTOR, payload.data):
+            return None
+        data = mend.fold_deep_values(self.signal, payload.data, _PARSEABLE_DEPTH)
+        return Payload(data, payload.items) if data != payload.data else None
+
+    def _note_success(self, payload: Payload, outcome: Outcome) -> None:
+        rejected = max(0, min(outcome.rejected, payload.items))
+        self._sent_items.value += payload.items - rejected
+        self._sent_bytes.value += outcome.bytes_sent
+        if rejected:
+            self._rejected.value += rejected
+            self.failed_items.value += rejected
+            noun = self.signal.noun
+            log.warning("%s: the destination rejected %d of %d %s", self.name, rejected, payload.items, noun)
+
+    def _note_failure(self, payload: Payload, outcome: Outcome) -> None:
+        self.total_failures += 1
+        self._retries[outcome.verdict].value += 1
+        self._failed_bytes.value += payload.size
+        # The reason is part of the subject, so that a new one is not held back as a repeat.
+        log.warning("%s; the data is kept and retried", f"{self.name}: cannot deliver: {outcome.reason}")

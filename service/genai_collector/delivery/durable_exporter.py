@@ -1,0 +1,178 @@
+"""An exporter with its queue: decides, for each request, between sending it at once and storing it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+
+from ..exporters.base import Verdict
+from ..metrics import Counter
+from ..otlp.batch import Payload
+from ..otlp.signals import SIGNALS
+from .destination import QUEUE_LABELS, SPILL_AFTER, Destination, Stopwatch
+from .queue import Queue, Refused, size_of
+from .sender import QueueSender
+from .store import Segment
+
+log = logging.getLogger(__name__)
+
+ENQUEUE_FAILED = {
+    signal: Counter(
+        f"otelcol_exporter_enqueue_failed_{signal.unit}_total",
+        "Items refused or dropped because they could not be stored.",
+        "exporter",
+    )
+    for signal in SIGNALS.values()
+}
+DROPPED = Counter(
+    "genai_collector_exporter_dropped_items_total",
+    "Items that a best-effort exporter dropped.",
+    *QUEUE_LABELS,
+    "reason",
+)
+
+# More than this in flight cannot be answered in time, so it is stored.
+_MAX_DIRECT_BYTES = 16 << 20
+_MAX_DIRECT_REQUESTS = 64
+
+
+class DurableExporter:
+    def __init__(self, destination: Destination, queue: Queue, drops_when_full: bool) -> None:
+        self.destination = destination
+        self.queue = queue
+        self.sender = QueueSender(queue, destination)
+        self.drops_when_full = drops_when_full
+        self.tasks = asyncio.TaskGroup()
+        self._policy = destination.policy
+        self._direct: set[asyncio.Task[None]] = set()
+        self._direct_bytes = 0
+        self._enqueue_failed = ENQUEUE_FAILED[destination.signal].labels(destination.labels[0])
+        self._dropped = DROPPED.labels(*destination.labels, "queue_full")
+
+    async def run(self) -> None:
+        """Returns after `stop`, with everything that is undelivered on disk and unlocked."""
+        async with self.tasks as tasks:
+            commits = tasks.create_task(self.queue.run())
+            await self.sender.run()
+            await self.queue.seal()
+            for task in (commits, *self._direct):
+                task.cancel()
+
+    def stop(self) -> None:
+        self.sender.stop()
+
+    @property
+    def is_idle(self) -> bool:
+        return self.queue.is_idle and not self._policy.backlog and not self._direct
+
+    async def consume(self, payloads: list[Payload]) -> None:
+        """Return once the data is delivered or synced, or raise `Refused`."""
+        try:
+            await self._deliver(payloads)
+        except Refused as refusal:
+            items = sum(payload.items for payload in payloads)
+            self._enqueue_failed.value += items
+            if not self.drops_when_full:
+                log.warning("%s, so senders are asked to retry", str(refusal))
+                raise
+            self._dropped.value += items
+            log.warning("%s, so data is dropped, as `when_full: drop` allows", str(refusal))
+
+    async def _deliver(self, payloads: list[Payload]) -> None:
+        policy, size = self._policy, size_of(payloads)
+        has_slot = len(self._direct) < _MAX_DIRECT_REQUESTS
+        fits = self._direct_bytes + size <= _MAX_DIRECT_BYTES
+        if has_slot and fits and policy.takes_direct and self.destination.answers_in_time:
+            return await self._send_direct(payloads, size)
+        try:
+            await self.queue.append(payloads)
+        except Refused:
+            # With no room and nothing to send, only a sender's request can show that the destination works.
+            is_busy = (
+                policy.is_paused or policy.backlog.has_ready or (policy.consecutive_failures and self._direct)
+            )
+            if is_busy or not has_slot or (self.drops_when_full and not fits):
+                raise
+            await self._send_direct(payloads, size)
+
+    def _send_direct(self, payloads: list[Payload], size: int) -> Awaitable[None]:
+        """In a task of its own, since it goes on after the sender has had its answer."""
+        send = _DirectSend(self, payloads)
+        task = self.tasks.create_task(send.run())
+        self._direct.add(task)
+        self._direct_bytes += size
+
+        def on_done(_: object) -> None:
+            self._direct.remove(task)
+            self._direct_bytes -= size
+            if not self.queue.is_idle or self._policy.backlog:
+                self.queue.changed.set()  # The answer may have given the queue its turn.
+
+        task.add_done_callback(on_done)
+        return send.acknowledged
+
+
+class _DirectSend:
+    """A request on its way. If the answer is late it is stored and acknowledged, while the wait goes on."""
+
+    def __init__(self, exporter: DurableExporter, payloads: list[Payload]) -> None:
+        self._exporter = exporter
+        self._file = exporter.destination.policy.bisector(payloads)
+        self._loop = asyncio.get_running_loop()
+        self.acknowledged: asyncio.Future[None] = self._loop.create_future()
+        self._spill: asyncio.Task[Segment | None] | None = None
+
+    async def run(self) -> None:
+        try:
+            await self._send()
+            segment = await self._spill if self._spill else None
+            if not segment and not self._file.is_done:
+                segment = await self._store()
+            if segment:
+                self._exporter.sender.adopt(segment, self._file)
+            self._answer()
+        except Refused as refusal:
+            self._answer(refusal)
+        except Exception:
+            log.exception("%s: cannot handle a request", self._exporter.destination.name)
+            self._answer(Refused("an internal error"))
+
+    async def _send(self) -> None:
+        destination, file = self._exporter.destination, self._file
+        self._stopwatch = Stopwatch()
+        self._timer = self._loop.call_later(SPILL_AFTER, self._spill_if_late)
+        try:
+            while file.ready:
+                outcome = await destination.send(destination.policy.direct_request(file), self._stopwatch)
+                if outcome.verdict is not Verdict.ACCEPTED:
+                    return
+        finally:
+            self._timer.cancel()
+
+    def _spill_if_late(self) -> None:
+        if (left := self._stopwatch.time_left()) > 0:
+            self._timer = self._loop.call_later(max(left, 0.002), self._spill_if_late)
+        else:
+            self._exporter.destination.answers_in_time = False
+            self._spill = self._exporter.tasks.create_task(self._try_to_store())
+
+    async def _try_to_store(self) -> Segment | None:
+        try:
+            segment = await self._store()
+        except Refused as refusal:
+            if self._exporter.drops_when_full:
+                self._answer(refusal)
+            return None  # Otherwise the destination's answer decides.
+        self._answer()
+        return segment
+
+    async def _store(self) -> Segment:
+        self._file.has_progress = self._file.is_done
+        return await self._exporter.queue.append_claimed(self._file.remainder())
+
+    def _answer(self, refusal: Refused | None = None) -> None:
+        if self.acknowledged.done():
+            return
+        if refusal:
+            self.acknowledged.set_exception(refusal)
+        else:
+            self.acknowledged.set_result(None)
