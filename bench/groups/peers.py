@@ -34,13 +34,12 @@ _MATCHES = (
     Match("single", subjects.COLLECTOR_OTTL, "gzip", (1, 2)),
     Match("single", subjects.COLLECTOR_OTTL_BATCHING, "gzip"),
 )
-_PER_ROUND = {"chat": 40, "agent": 20, "mixed": 30, "plain": 100, "single": 400}
 
 
 def _rows(shape: str, matches: list[Match], transport: str, plan: Plan) -> list[Row]:
     trials = {
         (subject.name, match.compression): Trial(
-            subject, workloads.shape(shape), _PER_ROUND[shape], transport, match.compression
+            subject, workloads.shape(shape), workloads.REQUESTS_PER_ROUND[shape], transport, match.compression
         )
         for match in matches
         for subject in (subjects.ours(), match.peer)

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from genai_collector.delivery.failures import RULES
 from genai_collector.delivery.policy import SendPolicy
-from genai_collector.delivery.verdicts import RULES
 
 MAX_HALVINGS = 128
 

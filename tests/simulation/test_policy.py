@@ -70,3 +70,12 @@ def test_a_timeout_that_is_too_short_for_one_item_grows():
     world.run(100)
     assert (len(backend.stored), world.on_disk()) == (1000, [])
     assert backend.stored.total() < 1200
+
+
+@pytest.mark.parametrize("max_items", [1, 20])
+def test_a_setup_that_breaks_during_a_bisection_condemns_nothing(max_items):
+    for tenths in range(100, 160):
+        backend = Backend(Random(1), max_items=max_items, over_limit=V.BAD_DATA, latency=0.1)
+        backend.faults.append(Fault(tenths / 10, 600, V.BAD_DATA))
+        world = drained(backend, backlog(backend, 2000 if max_items > 1 else 200))
+        assert (world.dead_letters, world.on_disk()) == ([], [])

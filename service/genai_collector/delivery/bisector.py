@@ -4,11 +4,12 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from random import Random
 from typing import Generic, Protocol, TypeVar
 
 from ..exporters.base import Verdict
+from .failures import FailureRecord
 from .store import State
 
 
@@ -23,24 +24,6 @@ class Measured(Protocol):
 Data = TypeVar("Data", bound=Measured)
 # Divides a payload of several items in two.
 Halve = Callable[[Data], list[Data]]
-
-
-@dataclass(frozen=True)
-class FailureRecord:
-    """The failures of a piece, and of the larger pieces that it was part of."""
-
-    verdict: Verdict | None = None
-    total_failures: int = 0
-    # How many requests had been sent at its first failure, or at its last suspect one.
-    failed_after: int = 0
-    failures_at_size: int = 0
-    was_halved: bool = False
-    # The rest is about one item that was sent alone.
-    lone_failures: int = 0
-    # Those with a success of other data since the failure before. One makes the item a suspect.
-    suspect_failures: int = 0
-    failures_since_suspected: int = 0
-    retry_at: float = 0
 
 
 _NO_FAILURES = FailureRecord()

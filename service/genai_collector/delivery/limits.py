@@ -1,9 +1,13 @@
-"""What is learned of a destination from its answers: how much it takes at once, and how often."""
+"""What is learned of a destination from its answers: how much it takes at once, how often, and how quickly."""
 
 import math
 from collections import deque
 
+from .failures import doubled
+
 _MAX_PROBE_INTERVAL = 256
+# An answer that uses up this share of the timeout stops the limits from growing.
+_SLOW_SHARE = 1 / 6
 _GAPS_REMEMBERED = 9
 _MAX_INTERVAL = 60
 # Seconds without a busy answer, and as many intervals, after which the pace is dropped.
@@ -106,3 +110,29 @@ class Pace:
             # The longest gap may be an outage.
             measured = (sum(self._gaps) - max(self._gaps)) / (len(self._gaps) - 1)
             self._interval = min(measured, 2 * self._interval + 1, _MAX_INTERVAL)
+
+
+class Timeout:
+    """How long to wait for an answer. It grows past its setting if even one item cannot meet that."""
+
+    def __init__(self, configured: float) -> None:
+        self._value = self._configured = configured
+        self._maximum = max(4 * configured, 60)
+        self._quickest_answer = math.inf
+
+    def after(self, lone_timeouts: int) -> float:
+        """For an item that has timed out alone so often, while other data may pass quickly."""
+        if not lone_timeouts:
+            return self._value
+        return max(self._value, doubled(self._configured, lone_timeouts, self._maximum))
+
+    def on_success(self, duration: float) -> bool:
+        """Returns whether the answer was slow, apart from the latency that every answer has."""
+        quickest = self._quickest_answer = min(self._quickest_answer, duration)
+        was_slow = duration - quickest > _SLOW_SHARE * (self._value - quickest)
+        if self._value > self._configured:
+            self._value = max(self._configured, 0.9 * self._value, min(3 * duration, self._maximum))
+        return was_slow
+
+    def on_lone_timeout(self, waited: float) -> None:
+        self._value = max(self._value, doubled(waited, 1, self._maximum))

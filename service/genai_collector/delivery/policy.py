@@ -13,27 +13,21 @@ by what passes:
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from random import Random
 from typing import Generic, NamedTuple
 
 from ..exporters.base import Outcome, Verdict
 from .backlog import Backlog, Name
-from .bisector import Bisector, Data, FailureRecord, Halve, Piece
-from .limits import Limit, Pace
-from .verdicts import RULES
+from .bisector import Bisector, Data, Halve, Piece
+from .failures import RULES, Flakiness, doubled, jittered
+from .limits import Limit, Pace, Timeout
 
 # A backlog starts with small requests, because one that times out may be stored all the same.
 _FIRST_ITEMS = 32
 _FIRST_BYTES = 256 << 10
 _FIRST_CONCURRENCY = 2
-# An answer that uses up this share of the timeout stops the limits from growing.
-_SLOW_SHARE = 1 / 6
 _MAX_PROBES_IN_FLIGHT = 2
 _MAX_REQUESTED_DELAY = 3600
-_MAX_REST = 120
-# How long it is remembered that an item passed after failing alone.
-_FLAKY_FOR = 600
 
 
 class Request(NamedTuple, Generic[Data]):
@@ -69,15 +63,12 @@ class SendPolicy(Generic[Name, Data]):
         self._bytes = Limit(_FIRST_BYTES, max_bytes)
         self._concurrency = Limit(_FIRST_CONCURRENCY, max_concurrency)
         self._pace = Pace()
-        self._timeout = self._configured_timeout = timeout
-        self._max_timeout = max(4 * timeout, 60)
-        self._quickest_answer = math.inf
+        self._timeout = Timeout(timeout)
+        self._flakiness = Flakiness()
         self._backoff_until = self._requested_until = 0.0
         self._in_flight = self._in_flight_from_queue = 0
         # Requests are numbered as they are sent.
         self._last_sent = self._last_accepted = self._last_sent_before_failure = 0
-        # For each verdict, the longest run of it that a good item has had, and when.
-        self._flaky_runs: dict[Verdict, tuple[int, float]] = {}
 
     @property
     def is_down(self) -> bool:
@@ -195,7 +186,7 @@ class SendPolicy(Generic[Name, Data]):
         return None
 
     def _request(self, file: Bisector[Data], piece: Piece[Data], is_direct: bool = False) -> Request[Data]:
-        now, record, timeout = self._clock(), piece.record, self._timeout
+        now, record = self._clock(), piece.record
         self._last_sent += 1
         self._in_flight += 1
         if not is_direct:
@@ -203,10 +194,7 @@ class SendPolicy(Generic[Name, Data]):
         self._pace.on_send(now)
         if self.is_down:
             self._back_off(now)
-        if record.verdict is Verdict.TIMEOUT:
-            timeout = max(
-                timeout, _doubled(self._configured_timeout, record.lone_failures, self._max_timeout)
-            )
+        timeout = self._timeout.after(record.lone_failures if record.verdict is Verdict.TIMEOUT else 0)
         follows_success = 0 < record.failed_after < self._last_accepted and not self.is_down
         return Request(
             file,
@@ -244,66 +232,44 @@ class SendPolicy(Generic[Name, Data]):
             self._on_failure_of_one(request, outcome.verdict, now)
 
     def _on_success(self, request: Request[Data], now: float) -> None:
-        piece, record, duration = request.piece, request.piece.record, now - request.sent_at
+        piece = request.piece
         request.file.complete(piece)
         self._last_accepted = max(self._last_accepted, request.number)
         if request.number > self._last_sent_before_failure:
             self.consecutive_failures, self._backoff_until = 0, 0
-        self._pace.on_success(now)
-        quickest = self._quickest_answer = min(self._quickest_answer, duration)
-        was_slow = duration - quickest > _SLOW_SHARE * (self._timeout - quickest)
+        was_slow = self._timeout.on_success(now - request.sent_at)
         self._items.on_success(piece.items, was_slow)
         self._bytes.on_success(piece.size, was_slow)
         self._concurrency.on_success(request.concurrency, was_slow)
-        if self._timeout > self._configured_timeout:
-            needed = min(3 * duration, self._max_timeout)
-            self._timeout = max(self._configured_timeout, 0.9 * self._timeout, needed)
-        if record.lone_failures and record.verdict:
-            run = min(record.failures_since_suspected + 1, 10)
-            if run >= self._flaky_run(record.verdict, now):
-                self._flaky_runs[record.verdict] = run, now
+        self._pace.on_success(now)
+        self._flakiness.on_success(piece.record, now)
 
     def _on_failure_of_many(self, request: Request[Data], verdict: Verdict, now: float) -> None:
-        piece, before = request.piece, request.piece.record
+        piece = request.piece
         self._on_destination_failure(request, verdict, now)
-        piece.record = self._with_failure(before, verdict)
+        record = piece.record = piece.record.with_failure(verdict, self._last_sent)
         amounts = {self._items: piece.items, self._bytes: piece.size}
         unproven = {limit: amount for limit, amount in amounts.items() if limit.is_unproven(amount)}
         # These two are seldom about the request, least of all at a size that has passed.
-        is_doubted = piece.record.failures_at_size >= (2 if unproven else 4)
-        if verdict in (Verdict.RETRY, Verdict.BLOCKED) and not (
-            is_doubted and (unproven or request.follows_success)
-        ):
-            request.file.requeue(piece)
-            return
+        if verdict in (Verdict.RETRY, Verdict.BLOCKED):
+            tries = 2 if unproven else 4 if request.follows_success else math.inf
+            if record.failures_at_size < tries:
+                request.file.requeue(piece)
+                return
         # A size that has passed is doubted once, and not at each step towards a bad item.
-        for limit, amount in (unproven or ({} if before.was_halved else amounts)).items():
+        for limit, amount in (unproven or ({} if record.was_halved else amounts)).items():
             limit.on_failure(amount, is_certain=verdict is Verdict.TOO_LARGE and limit is self._bytes)
         request.file.requeue_halves(piece)
 
     def _on_failure_of_one(self, request: Request[Data], verdict: Verdict, now: float) -> None:
-        piece, before, rule = request.piece, request.piece.record, RULES[verdict]
-        if before.verdict is not verdict:
-            before = replace(
-                before, failures_since_suspected=0, suspect_failures=min(before.suspect_failures, 1)
-            )
-        suspect_failures = before.suspect_failures + request.follows_success
-        longest_rest = min(rule.max_backoff * 1.1 ** min(before.failures_since_suspected, 50), _MAX_REST)
-        record = piece.record = replace(
-            self._with_failure(before, verdict),
-            lone_failures=before.lone_failures + 1,
-            suspect_failures=suspect_failures,
-            failed_after=self._last_sent
-            if request.follows_success
-            else before.failed_after or self._last_sent,
-            failures_since_suspected=before.failures_since_suspected + bool(suspect_failures),
-            retry_at=now + self._jittered(_doubled(rule.first_rest, before.lone_failures, longest_rest)),
+        piece, rule, extra = request.piece, RULES[verdict], self._flakiness.extra_failures(verdict, now)
+        was_suspect = piece.record.suspect_failures > 0
+        record = piece.record = piece.record.with_lone_failure(
+            verdict, self._last_sent, request.follows_success, now, self._random
         )
-        # A destination that has failed good items at random must fail this one for much longer.
-        margin = 4 * self._flaky_run(verdict, now)
-        is_tested = record.failures_since_suspected >= rule.failures + margin
+        is_tested = record.failures_since_suspected >= rule.failures + extra
         if is_tested and (
-            suspect_failures >= rule.suspect_failures + margin
+            record.suspect_failures >= rule.suspect_failures + extra
             # With nothing left to compare it with, the destination's own word decides.
             or (rule.blames_data and not self.is_down and self.backlog.has_only_suspects)
         ):
@@ -311,27 +277,23 @@ class SendPolicy(Generic[Name, Data]):
             self.consecutive_failures = 0
             return
         request.file.requeue(piece)
-        is_explained = request.follows_success or (rule.blames_data and suspect_failures and not is_tested)
-        if verdict is Verdict.RETRY or not is_explained:
+        is_expected = was_suspect and (request.follows_success or (rule.blames_data and not is_tested))
+        if verdict is Verdict.RETRY or not is_expected:
             self._on_destination_failure(request, verdict, now)
 
     def _on_destination_failure(self, request: Request[Data], verdict: Verdict, now: float) -> None:
         # Requests that were in flight together fail together, and count once.
         if request.number <= self._last_sent_before_failure:
             return
-        is_overload = verdict is Verdict.RETRY or (
-            verdict in (Verdict.TIMEOUT, Verdict.ERROR) and not request.piece.record.was_halved
-        )
-        if is_overload and (concurrency := max(request.concurrency, self._in_flight + 1)) > 1:
+        piece, concurrency = request.piece, max(request.concurrency, self._in_flight + 1)
+        may_be_overload = verdict in (Verdict.TIMEOUT, Verdict.ERROR) and not piece.record.was_halved
+        if concurrency > 1 and (verdict is Verdict.RETRY or may_be_overload):
             self._concurrency.on_failure(concurrency)
-        piece = request.piece
-        may_be_item = piece.record.suspect_failures or (
-            piece.items == 1 and self._bytes.is_unproven(piece.size / 2)
-        )
-        if verdict is Verdict.RETRY and not may_be_item:
+        is_outsize = piece.items == 1 and self._bytes.is_unproven(piece.size / 2)
+        if verdict is Verdict.RETRY and not (is_outsize or piece.record.suspect_failures):
             self._pace.on_busy(now)
-        if verdict is Verdict.TIMEOUT and request.piece.items == 1:
-            self._timeout = max(self._timeout, _doubled(request.timeout, 1, self._max_timeout))
+        if verdict is Verdict.TIMEOUT and piece.items == 1:
+            self._timeout.on_lone_timeout(request.timeout)
         self._last_sent_before_failure = self._last_sent
         self.consecutive_failures += 1
         self.last_failure = verdict
@@ -339,25 +301,5 @@ class SendPolicy(Generic[Name, Data]):
 
     def _back_off(self, now: float) -> None:
         rule = RULES[self.last_failure]
-        delay = _doubled(0.2, self.consecutive_failures - rule.tolerance, rule.max_backoff)
-        self._backoff_until = now + self._jittered(delay) if delay >= 0.01 else 0
-
-    def _with_failure(self, record: FailureRecord, verdict: Verdict) -> FailureRecord:
-        return replace(
-            record,
-            verdict=verdict,
-            total_failures=record.total_failures + 1,
-            failures_at_size=record.failures_at_size + 1,
-            failed_after=record.failed_after or self._last_sent,
-        )
-
-    def _flaky_run(self, verdict: Verdict, now: float) -> int:
-        run, seen_at = self._flaky_runs.get(verdict, (0, 0))
-        return run if now - seen_at < _FLAKY_FOR else 0
-
-    def _jittered(self, delay: float) -> float:
-        return delay * self._random.uniform(0.5, 1)
-
-
-def _doubled(first: float, times: int, maximum: float) -> float:
-    return min(maximum, first * 2.0 ** min(times, 30))
+        delay = doubled(0.2, self.consecutive_failures - rule.tolerance, rule.max_backoff)
+        self._backoff_until = now + jittered(delay, self._random) if delay >= 0.01 else 0

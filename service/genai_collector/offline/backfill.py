@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config.model import Config
 from ..delivery.destination import Destination
-from ..delivery.verdicts import RULES
+from ..delivery.failures import RULES
 from ..errors import UserError
 from ..exporters.base import Exporter, Verdict
 from ..exporters.build import build_exporter

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from ..delivery.durable_exporter import DurableExporter
-from ..delivery.verdicts import RULES
+from ..delivery.failures import RULES
 from ..exporters.base import Verdict
 from .stop import Stop
 
