@@ -7,13 +7,14 @@ import signal
 import sys
 from pathlib import Path
 
-from bench.groups import dialects, guarantee, kafka, latency, peers, processors, tools, width, workers
+from bench.groups import dialects, guarantee, kafka, latency, memory, peers, processors, tools, width, workers
 from bench.report import Table, hardware
 from bench.trials import Plan
 
 _GROUPS = {
     "peers": peers.run,
     "latency": latency.run,
+    "memory": memory.run,
     "width": width.run,
     "guarantee": guarantee.run,
     "dialects": dialects.run,

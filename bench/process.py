@@ -52,6 +52,10 @@ class Process:
                 command, stdout=output, stderr=output, cwd=ROOT, env=environment(), start_new_session=True
             )
 
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
     def _tree(self) -> list[psutil.Process]:
         self._check_alive()
         root = psutil.Process(self._child.pid)

@@ -5,8 +5,12 @@ import logging
 import socket
 import ssl
 from collections.abc import Awaitable, Callable
+from typing import ClassVar
+from weakref import WeakSet
 
 from aiohttp import web
+
+from . import connections
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
@@ -17,6 +21,10 @@ _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 
 
 class _Connection(web.RequestHandler):
+    @property
+    def is_busy(self) -> bool:
+        return self._current_request is not None
+
     def handle_error(
         self,
         request: web.BaseRequest,
@@ -33,7 +41,27 @@ class _Connection(web.RequestHandler):
 
 
 class _Server(web.Server):
+    # All HTTP ports of the process share one allowance of connections.
+    everyone: ClassVar[WeakSet["_Server"]] = WeakSet()
+    _arrivals: ClassVar[int] = 0
+    ports: tuple[int, ...] = ()
+
+    @classmethod
+    def _make_room(cls) -> None:
+        cls._arrivals += 1
+        capacity = connections.capacity()
+        if cls._arrivals > capacity // 8:
+            cls._arrivals = 0
+            busy = {
+                connections.peer_of(each.peername)
+                for server in cls.everyone
+                for each in server.connections
+                if isinstance(each, _Connection) and each.is_busy and each.peername
+            }
+            connections.shed({port for server in cls.everyone for port in server.ports}, capacity, busy)
+
     def __call__(self) -> _Connection:
+        self._make_room()
         return _Connection(
             self,
             loop=asyncio.get_running_loop(),
@@ -51,7 +79,10 @@ async def serve_http(
     cancel_on_disconnect: bool = False,
 ) -> web.ServerRunner:
     """Bodies arrive undecoded. Stop it with the result's `cleanup`."""
-    runner = web.ServerRunner(_Server(handler, handler_cancellation=cancel_on_disconnect), shutdown_timeout=2)
+    server = _Server(handler, handler_cancellation=cancel_on_disconnect)
+    server.ports = tuple(listener.getsockname()[1] for listener in sockets)
+    server.everyone.add(server)
+    runner = web.ServerRunner(server, shutdown_timeout=2)
     await runner.setup()
     for listener in sockets:
         await web.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()

@@ -15,6 +15,8 @@ _LARGE_WORK = ThreadPoolExecutor(1)
 
 async def run_sized(size: int, work: Callable[[], Result]) -> Result:
     """Do `work` here, or in the thread for large data if `size` bytes is large."""
-    if size <= LARGE:
-        return work()
+    return work() if size <= LARGE else await run_large(work)
+
+
+async def run_large(work: Callable[[], Result]) -> Result:
     return await asyncio.get_running_loop().run_in_executor(_LARGE_WORK, work)

@@ -3,8 +3,9 @@ from random import Random
 import pytest
 
 from genai_collector.otlp import split, values
+from genai_collector.otlp.limits import MAX_ELEMENTS
 from genai_collector.otlp.signals import SIGNALS, TRACES
-from genai_collector.otlp.validate import MAX_ELEMENTS, validate
+from genai_collector.otlp.validate import validate
 from genai_collector.otlp.wire import BadData, delimited
 from tests.support.arbitrary import fill, nested, request_with
 from tests.support.otlp import attributes_of, items_of, numbered, span, traces

@@ -5,9 +5,16 @@ Numbers keep their spelling, and `NaN`, `Infinity` and lone surrogates are accep
 
 import json
 import re
+from contextvars import ContextVar
 from typing import Any, Self
 
 import msgspec
+
+from ..density import JSON_MARKS, is_dense
+from .jsonscan import has_more_values
+
+# Where memory is budgeted, this is set to the most values that one text may become.
+MAX_VALUES: ContextVar[int | None] = ContextVar("max_values", default=None)
 
 
 class Unreadable(ValueError):
@@ -51,9 +58,15 @@ _MINUS_ZERO = re.compile(rb"-0(?:[\s,\]}]|\Z)")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def is_crowded(text: bytes, most: int) -> bool:
+    return is_dense(text, JSON_MARKS, most) and has_more_values(text, most)
+
+
 def loads(text: bytes | str) -> Any:
     """Parse JSON text, or raise `Unreadable`."""
     data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+    if (most := MAX_VALUES.get()) and is_crowded(data, most):
+        raise Unreadable("too_large")
     try:
         if not _MINUS_ZERO.search(data):
             try:

@@ -1,15 +1,23 @@
 """Rewrites one message attribute, as text or as a parsed value."""
 
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
-from . import jsontext, names, rules, shortcut
+from ..caching import BoundedCache
+from ..density import DENSE
+from . import jsontext, names, piecewise, rules, shortcut
 from .jsontext import Unreadable
 from .rules import NullScope, Rules
 from .spelling import SpellingName
 from .verbatim import restore_payloads
 
 MAX_REMEMBERED_SIZE = 32 << 10
+REMEMBERED_BYTES = 4 << 20
+
+
+def size_when_remembered(tools: bytes) -> int:
+    """The text, its rewritten form, and the rules that fired."""
+    return 3 * len(tools)
 
 
 class Rewriter:
@@ -21,13 +29,18 @@ class Rewriter:
     def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
         self._rules = Rules(spelling, strip_nulls)
         # An application offers the same tools on call after call.
-        self._remembered_tools = lru_cache(128)(self._tools)
+        self._remembered_tools = BoundedCache(self._tools, size_when_remembered, REMEMBERED_BYTES)
 
-    def text(self, attribute: str, text: bytes, fired: list[str], remember: bool = True) -> bytes:
-        if attribute == names.TOOL_DEFINITIONS and remember and len(text) <= MAX_REMEMBERED_SIZE:
-            remembered, applied = self._remembered_tools(text)
+    def text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+        if attribute == names.TOOL_DEFINITIONS and len(text) <= MAX_REMEMBERED_SIZE:
+            remembered, applied = self._remembered_tools[text]
             fired += applied
             return remembered if applied else text
+        if len(text) > DENSE and jsontext.is_crowded(text, DENSE):
+            return piecewise.rewrite(attribute, text, fired, partial(self._text_at_once, attribute))
+        return self._text_at_once(attribute, text, fired)
+
+    def _text_at_once(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         if not (self._rules.strips_payloads and b"null" in text):
             rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
             if rewritten is not None:
@@ -36,7 +49,7 @@ class Rewriter:
 
     def _tools(self, text: bytes) -> tuple[bytes, list[str]]:
         fired: list[str] = []
-        return self.text(names.TOOL_DEFINITIONS, text, fired, remember=False), fired
+        return self._text_at_once(names.TOOL_DEFINITIONS, text, fired), fired
 
     def text_in_general(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         applied: list[str] = []

@@ -1,5 +1,6 @@
 """Content encodings. Decoding stops at a limit, and notices a stream that is cut short."""
 
+import io
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +21,7 @@ Compression = Literal["gzip", "zstd", "none"]
 _SNAPPY_FRAMED = b"\xff\x06\x00\x00sNaPpY"
 # Input is fed in slices, so that the tail which a decoder copies after each of many members stays short.
 _SLICE = 1 << 16
+_STEP = 2 << 20
 _MAX_MEMBERS = 10_000
 _CORRUPT: Any = (igzip_lib.IsalError, zstd.ZstdError, cramjam.DecompressionError, IndexError)
 
@@ -47,23 +49,23 @@ def decompress(encoding: str, data: bytes, limit: int) -> bytes:
 
 
 def _stream(new_decoder: Callable[[], Any], data: bytes, limit: int) -> bytes:
-    chunks, room, members = [], limit, 1
+    # It grows in place, where a list of chunks and their join would hold the result twice.
+    output, members = io.BytesIO(), 1
     decoder = new_decoder()
     for start in range(0, len(data), _SLICE):
         pending = data[start : start + _SLICE]
-        while pending:
+        while pending or not (decoder.eof or decoder.needs_input):
             if decoder.eof:
                 decoder = new_decoder()
                 if (members := members + 1) > _MAX_MEMBERS:
                     raise BadData(f"a compressed body holds at most {_MAX_MEMBERS} streams")
-            chunks.append(decoder.decompress(pending, room + 1))
-            room -= len(chunks[-1])
-            if room < 0:
+            output.write(decoder.decompress(pending, min(limit + 1 - output.tell(), _STEP)))
+            if output.tell() > limit:
                 raise TooLarge(limit)
             pending = decoder.unused_data if decoder.eof else b""
     if not decoder.eof:
         raise BadData("the compressed body is cut short")
-    return b"".join(chunks)
+    return output.getvalue()
 
 
 def _deflate(data: bytes, limit: int) -> bytes:

@@ -1,29 +1,38 @@
 """OTLP/JSON to protobuf bytes. Reads what the spec or the Go Collector allows."""
 
 import base64
+import codecs
+import io
 import struct
 from collections.abc import Callable
-from functools import cache, partial
-from typing import Any, TypedDict
+from functools import partial
+from typing import Any
 
-import msgspec
 import orjson
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
-from . import json_shortcut, json_text, values, wire
+from ..density import JSON_MARKS, is_dense
+from ..genai.jsonscan import Malformed, Scanner
+from . import json_shortcut, json_text, limits, values, wire
+from .limits import Tally
 from .signals import Signal
 from .twins import ID_SIZES
 from .wire import BadData, delimited, varint
 
 Writer = Callable[[Any], bytes]
 
-# Above this, items are parsed one at a time, which bounds memory and lets other threads run.
+# Above this, a request is converted a run at a time, which bounds memory and lets other threads run.
 _LARGE = 1 << 20
 # The shortcut builds all its objects at once, so it takes only as much as an SDK's full batch of chat spans.
 _MAX_SHORTCUT = 5 << 20
+_MAX_SHORTCUT_VALUES = 300_000
+_ENVELOPE_LISTS = frozenset(
+    f"{owner}_{signal}" for owner in ("resource", "scope") for signal in ("spans", "logs", "metrics")
+) | {"spans", "log_records", "metrics"}
 _WRONG_VALUE = (TypeError, ValueError, AttributeError, KeyError, OverflowError, struct.error)
+_NOT_AN_OBJECT = "invalid OTLP/JSON: the document is not an object"
 _URL_SAFE = str.maketrans("-_", "+/")
 _INTEGER_RANGES = {
     Field.TYPE_INT32: range(-(1 << 31), 1 << 31),
@@ -51,34 +60,37 @@ class _WrongField(Exception):
 
 def decode(signal: Signal, body: bytes, faults: set[str] | None = None) -> bytes:
     """Return the protobuf request, or raise `BadData`. What had to be mended is added to `faults`."""
-    data = json_shortcut.decode(signal, body) if len(body) <= _MAX_SHORTCUT else None
-    return decode_message(signal.request.DESCRIPTOR, body, faults) if data is None else data
+    if len(body) <= _MAX_SHORTCUT and not is_dense(body, JSON_MARKS, _MAX_SHORTCUT_VALUES):
+        data = json_shortcut.decode(signal, body)
+        if data is not None:
+            return data
+    return decode_message(signal.request.DESCRIPTOR, body, faults)
 
 
 def decode_message(descriptor: Any, body: bytes, faults: set[str] | None = None) -> bytes:
     faults = set() if faults is None else faults
     try:
-        return _decode(descriptor, body)
-    except (msgspec.DecodeError, orjson.JSONDecodeError, UnicodeError, RecursionError):
-        body = json_text.mend_text(body, faults)
-    try:
         try:
-            return _decode(descriptor, body)
-        except (msgspec.DecodeError, orjson.JSONDecodeError, RecursionError):
-            return _decode(descriptor, json_text.fold_deep_values(body, faults))
+            return _decode(descriptor, body, faults)
+        except (orjson.JSONDecodeError, RecursionError) as error:
+            if len(body) >= _LARGE and not isinstance(error, RecursionError):
+                raise
+        return _decode(descriptor, json_text.fold_deep_values(body, faults), faults)
     except orjson.JSONDecodeError as error:
-        raise BadData(f"invalid JSON: {error.msg} at character {error.pos}") from None
-    except msgspec.DecodeError as error:
+        place = f" at character {error.pos}" if len(body) < _LARGE else ""
+        raise BadData(f"invalid JSON: {error.msg}{place}") from None
+    except Malformed as error:
         raise BadData(f"invalid JSON: {error}") from None
     except RecursionError:
         raise BadData("invalid JSON: nested too deep outside an attribute") from None
 
 
-def _decode(descriptor: Descriptor, body: bytes) -> bytes:
-    request = orjson.loads(body) if len(body) < _LARGE else _envelope_decoder(descriptor).decode(body)
-    if type(request) is not dict:
-        raise BadData("invalid OTLP/JSON: the document is not an object")
+def _decode(descriptor: Descriptor, body: bytes, faults: set[str]) -> bytes:
     try:
+        if len(body) >= _LARGE:
+            return _LargeRequest(body, faults).convert(descriptor)
+        if type(request := json_text.loads(body, faults)) is not dict:
+            raise BadData(_NOT_AN_OBJECT)
         return _message(_table(descriptor), request)
     except _WrongField as error:
         path = error.path[::-1]
@@ -86,18 +98,99 @@ def _decode(descriptor: Descriptor, body: bytes) -> bytes:
         raise BadData(f"invalid OTLP/JSON: {shown} is not {error.expected}") from None
 
 
-@cache
-def _envelope_decoder(descriptor: Descriptor) -> msgspec.json.Decoder[Any]:
-    def shape(message: Any, levels: int) -> Any:
-        members: dict[str, Any] = {}
-        for field in message.fields:
-            kind: Any = Any
-            if field.is_repeated:
-                kind = list[shape(field.message_type, levels - 1) if levels else msgspec.Raw] | None  # type: ignore[misc]
-            members[field.name] = members[field.json_name] = kind
-        return TypedDict(message.name, members, total=False)  # type: ignore[operator]
+class _LargeRequest:
+    """Steps into large objects, lists and strings, and gives the runs between them to the usual writers."""
 
-    return msgspec.json.Decoder(shape(descriptor, 2))
+    def __init__(self, body: bytes, faults: set[str]) -> None:
+        self._scanner = Scanner(body, len(codecs.BOM_UTF8) * body.startswith(codecs.BOM_UTF8))
+        self._faults = faults
+        self._output = io.BytesIO()
+        self._items = Tally(limits.MAX_ELEMENTS, limits.TOO_MANY_ITEMS)
+        self._nested = Tally(limits.MAX_NESTED_ELEMENTS, limits.TOO_MANY_NESTED)
+
+    def convert(self, descriptor: Descriptor) -> bytes:
+        if self._scanner.peek() != b"{":
+            raise BadData(_NOT_AN_OBJECT)
+        self._object(descriptor)
+        self._scanner.expect(b"")
+        return self._output.getvalue()
+
+    def _object(self, descriptor: Any) -> None:
+        scanner, table = self._scanner, _table(descriptor)
+        direct = Tally(limits.MAX_ELEMENTS, limits.TOO_MANY_ATTRIBUTES)
+        for run in scanner.runs():
+            if run:
+                self._output.write(_message(table, self._loads(run)))
+                continue
+            key = self._loads(scanner.key())
+            field = descriptor.fields_by_name.get(key) or descriptor.fields_by_camelcase_name.get(key)
+            if not field or key not in table:
+                for text in scanner.skip():
+                    self._loads(text)
+            elif not field.is_repeated or scanner.peek() != b"[":
+                self._value(field, key, table, is_entry=False)
+            else:
+                for entries in scanner.runs():
+                    if entries:
+                        self._count(field, parsed := self._loads(entries), direct)
+                        self._output.write(_message(table, {key: parsed}))
+                    else:
+                        self._count(field, [None], direct)
+                        self._value(field, key, table, is_entry=True)
+
+    def _count(self, field: Any, entries: list[Any], direct: Tally) -> None:
+        """Refuse early what `validate` would refuse. It has the last word on what is not counted here."""
+        if field.name in _ENVELOPE_LISTS:
+            self._items.add(_count_items(field, entries))
+            self._nested.left = limits.MAX_NESTED_ELEMENTS
+        elif field.message_type:
+            self._nested.add(len(entries))
+            if field.name != "values":
+                direct.add(len(entries))
+
+    def _value(self, field: Any, key: str, table: "_Table", is_entry: bool) -> None:
+        scanner, output = self._scanner, self._output
+        first, start = scanner.peek(), output.tell()
+        if first == b"{" and field.message_type and is_entry == field.is_repeated:
+            try:
+                self._object(field.message_type)
+            except _WrongField as error:
+                error.path.append(key)
+                raise
+        elif first == b'"' and field.type == Field.TYPE_STRING and is_entry == field.is_repeated:
+            for piece in scanner.string():
+                output.write(self._loads(b'"%b"' % piece).encode())
+        elif first in (b"{", b"["):
+            raise _WrongField(key, table[key][1])
+        else:
+            value = (
+                "".join(map(self._loads, scanner.skip())) if first == b'"' else self._loads(scanner.scalar())
+            )
+            output.write(_message(table, {key: [value] if is_entry else value}))
+            return
+        self._insert(start, varint(field.number << 3 | wire.DELIMITED) + varint(output.tell() - start))
+
+    def _insert(self, position: int, head: bytes) -> None:
+        end = self._output.tell()
+        self._output.write(head)
+        with self._output.getbuffer() as view:
+            view[position + len(head) :] = view[position:end]
+            view[position : position + len(head)] = head
+
+    def _loads(self, text: bytes) -> Any:
+        return json_text.loads(text, self._faults)
+
+
+def _count_items(field: Any, entries: list[Any]) -> int:
+    """The entries of a list of resources, scopes or items, and those of such lists in them."""
+    count = len(entries)
+    for inner in field.message_type.fields:
+        if inner.name in _ENVELOPE_LISTS:
+            for entry in entries:
+                found = type(entry) is dict and (entry.get(inner.json_name) or entry.get(inner.name))
+                if type(found) is list:
+                    count += _count_items(inner, found)
+    return count
 
 
 _Table = dict[str, tuple[Writer, str]]
@@ -114,10 +207,8 @@ def _table(descriptor: Descriptor) -> _Table:
 
 
 def _message(table: _Table, members: Any) -> bytes:
-    if type(members) is not dict:
-        members = orjson.loads(memoryview(members)) if type(members) is msgspec.Raw else members
-        if members is None:
-            return b""
+    if members is None:
+        return b""
     chunks = []
     for key, value in members.items():
         if value is not None and (field := table.get(key)):
@@ -125,8 +216,6 @@ def _message(table: _Table, members: Any) -> bytes:
                 chunks.append(field[0](value))
             except _WrongField as error:
                 error.path.append(key)
-                raise
-            except orjson.JSONDecodeError:
                 raise
             except _WRONG_VALUE:
                 raise _WrongField(key, field[1]) from None

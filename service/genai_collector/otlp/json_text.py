@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from typing import Any
 
 import orjson
 
@@ -14,6 +15,13 @@ _TOKEN = re.compile(
 )
 # In brackets: 100 levels of objects in an attribute, or 133 of arrays.
 _MAX_DEPTH = 410
+
+
+def loads(text: bytes, faults: set[str]) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return orjson.loads(mend_text(text, faults))
 
 
 def mend_text(body: bytes, faults: set[str]) -> bytes:
@@ -39,7 +47,7 @@ def fold_deep_values(body: bytes, faults: set[str]) -> bytes:
         elif first in b"]}":
             depth -= 1
             if fold and depth == fold_depth:
-                text = body[fold.start() : token.end()].decode()
+                text = body[fold.start() : token.end()].decode(errors="replace")
                 chunks += (body[copied : fold.start()], b'"stringValue":', orjson.dumps(f"{{{text}}}"))
                 copied, fold = token.end(), None
                 faults.add(DEEP_VALUE)

@@ -1,5 +1,7 @@
 """Walks a protobuf request that the strict parser refuses, to mend its text or to name what is wrong."""
 
+import codecs
+import re
 from typing import Any, NamedTuple
 
 from google.protobuf import message_factory
@@ -7,16 +9,17 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.message import DecodeError
 
 from . import wire
+from .fields import RUN_SIZE
 from .signals import Signal
 from .twins import NESTING_FIELDS
 from .values import BYTES
-from .wire import BadData, read_varint, varint
+from .wire import BadData, varint
 
 # In messages. An attribute uses three for each level of objects, and two for each level of arrays.
 MAX_DEPTH = 30_010
 # Down to an attribute of a span, the strict parser first says whether a message needs the walk at all.
 _SKIPPABLE_DEPTH = 4
-_FIXED_SIZES = {wire.FIXED64: 8, wire.FIXED32: 4}
+_OVERLONG_VARINT = re.compile(rb"[\x80-\xff]{10}")
 
 
 class _Level(NamedTuple):
@@ -40,7 +43,8 @@ def fold_deep_values(signal: Signal, data: bytes, depth: int) -> bytes:
 
 def _walk(signal: Signal, data: bytes, fold_at: int | None) -> bytes:
     stack = [_Level(signal.request.DESCRIPTOR, "request", len(data), 0, 0)]
-    output: list[bytes] = []
+    output = [bytearray()]
+    view = memoryview(data)
     position = size = 0
     while True:
         level = stack[-1]
@@ -48,61 +52,58 @@ def _walk(signal: Signal, data: bytes, fold_at: int | None) -> bytes:
             stack.pop()
             if not stack:
                 return b"".join(output)
-            output[level.length_slot] = varint(size - level.start_size)
-            size += len(output[level.length_slot])
+            slot, length = level.length_slot, size - level.start_size
+            output[slot] += varint(length)
+            size += len(output[slot])
+            if length < RUN_SIZE:  # Joined now, so that many small messages do not cost an object each.
+                output[slot - 1] += b"".join(output[slot:])
+                del output[slot:]
             continue
         start = position
-        number, wire_type, tag_end, content, position = _read_field(data, position, stack)
+        try:
+            number, wire_type, tag_end, content, position = wire.read_field(data, position, level.end)
+        except BadData as error:
+            raise _bad(stack, str(error)) from None
         field = level.descriptor.fields_by_number.get(number) if wire_type == wire.DELIMITED else None
-        chunk = None
+        chunk: bytes | memoryview = view[start:position]
         if field is None or field.type == Field.TYPE_BYTES:
             pass
         elif field.type == Field.TYPE_STRING:
-            chunk = wire.delimited(
-                data[start:tag_end], data[content:position].decode(errors="replace").encode()
-            )
+            chunk = wire.delimited(data[start:tag_end], _mended(view[content:position]))
         elif field.type != Field.TYPE_MESSAGE:
-            if not parses(level.descriptor, data[start:position]):
+            if field.is_repeated and not is_packed(field, view[content:position]):
                 raise _bad(stack, f"{field.name} is not a list of numbers")
         elif fold_at is not None and len(stack) > fold_at and field.name in NESTING_FIELDS:
             chunk = BYTES + data[tag_end:position]
-        elif (
-            fold_at or len(stack) > _SKIPPABLE_DEPTH or not parses(field.message_type, data[content:position])
+        elif position > content and (
+            fold_at
+            or len(stack) > _SKIPPABLE_DEPTH
+            or position - content > RUN_SIZE
+            or not parses(field.message_type, data[content:position])
         ):
             if len(stack) > MAX_DEPTH:
                 raise _bad(stack, f"a value is nested more than {MAX_DEPTH} messages deep")
-            output += (data[start:tag_end], b"")
+            output[-1] += data[start:tag_end]
+            output += (bytearray(), bytearray())
             size += tag_end - start
-            stack.append(_Level(field.message_type, field.name, position, len(output) - 1, size))
+            stack.append(_Level(field.message_type, field.name, position, len(output) - 2, size))
             position = content
             continue
-        output.append(chunk or data[start:position])
-        size += len(output[-1])
+        output[-1] += chunk
+        size += len(chunk)
 
 
-def _read_field(data: bytes, position: int, stack: list[_Level]) -> tuple[int, int, int, int, int]:
-    """Return a field's number and wire type, and where its tag ends, its content starts and it ends."""
-    try:
-        tag, tag_end = read_varint(data, position)
-        number, wire_type, content = tag >> 3, tag & 7, tag_end
-        if not 0 < number < 1 << 29 or tag_end - position > 5:
-            raise _bad(stack, "a field has an invalid number")
-        if wire_type == wire.VARINT:
-            _, end = read_varint(data, tag_end)
-        elif wire_type == wire.DELIMITED:
-            length, content = read_varint(data, tag_end)
-            if content - tag_end > 5:
-                raise _bad(stack, f"field {number} has an invalid length")
-            end = content + length
-        elif wire_type in _FIXED_SIZES:
-            end = tag_end + _FIXED_SIZES[wire_type]
-        else:
-            raise _bad(stack, f"field {number} has the invalid wire type {wire_type}")
-    except IndexError:
-        raise _bad(stack, "a number is cut off") from None
-    if end > stack[-1].end:
-        raise _bad(stack, f"field {number} is cut off")
-    return number, wire_type, tag_end, content, end
+def _mended(text: memoryview) -> bytes:
+    """In slices, because one wide character makes a whole `str` four times as large."""
+    slices = (text[start : start + RUN_SIZE] for start in range(0, len(text), RUN_SIZE))
+    return b"".join(map(str.encode, codecs.iterdecode(map(bytes, slices), "utf-8", "replace")))
+
+
+def is_packed(field: Any, content: memoryview) -> bool:
+    """Whether `content` is a whole list of the field's numbers."""
+    if field.type in (Field.TYPE_DOUBLE, Field.TYPE_FIXED64):
+        return len(content) % 8 == 0
+    return not content or (content[-1] < 0x80 and not _OVERLONG_VARINT.search(content))
 
 
 def parses(descriptor: Any, data: bytes) -> bool:

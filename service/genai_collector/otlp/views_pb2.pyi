@@ -174,22 +174,6 @@ class Points(_message.Message):
     data_points: _containers.RepeatedScalarFieldContainer[bytes]
     def __init__(self, data_points: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
-class SpanElements(_message.Message):
-    __slots__ = ("attributes", "events", "links")
-    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
-    EVENTS_FIELD_NUMBER: _ClassVar[int]
-    LINKS_FIELD_NUMBER: _ClassVar[int]
-    attributes: _containers.RepeatedScalarFieldContainer[bytes]
-    events: _containers.RepeatedScalarFieldContainer[bytes]
-    links: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, attributes: _Optional[_Iterable[bytes]] = ..., events: _Optional[_Iterable[bytes]] = ..., links: _Optional[_Iterable[bytes]] = ...) -> None: ...
-
-class LogRecordElements(_message.Message):
-    __slots__ = ("attributes",)
-    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
-    attributes: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, attributes: _Optional[_Iterable[bytes]] = ...) -> None: ...
-
 class TextRequest(_message.Message):
     __slots__ = ("resources",)
     RESOURCES_FIELD_NUMBER: _ClassVar[int]

@@ -3,6 +3,7 @@
 import struct
 
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+_FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
 
 pack_double = struct.Struct("<d").pack
 
@@ -41,3 +42,28 @@ def read_varint(data: bytes, position: int) -> tuple[int, int]:
         if byte < 0x80:
             return number, position
     raise IndexError("a varint is longer than ten bytes")
+
+
+def read_field(data: bytes, position: int, limit: int) -> tuple[int, int, int, int, int]:
+    """Return a field's number and wire type, and where its tag ends, its content starts and it ends."""
+    try:
+        tag, tag_end = read_varint(data, position)
+        number, wire_type, content = tag >> 3, tag & 7, tag_end
+        if not 0 < number < 1 << 29 or tag_end - position > 5:
+            raise BadData("a field has an invalid number")
+        if wire_type == VARINT:
+            _, end = read_varint(data, tag_end)
+        elif wire_type == DELIMITED:
+            length, content = read_varint(data, tag_end)
+            if content - tag_end > 5:
+                raise BadData(f"field {number} has an invalid length")
+            end = content + length
+        elif wire_type in _FIXED_SIZES:
+            end = tag_end + _FIXED_SIZES[wire_type]
+        else:
+            raise BadData(f"field {number} has the invalid wire type {wire_type}")
+    except IndexError:
+        raise BadData("a number is cut off") from None
+    if end > limit:
+        raise BadData(f"field {number} is cut off")
+    return number, wire_type, tag_end, content, end

@@ -3,8 +3,9 @@
 import collections
 from typing import Any
 
+from .. import density
 from ..config.normalize import NormalizeSettings
-from ..genai import names, span_names
+from ..genai import jsontext, names, span_names
 from ..genai.coercion import coerce
 from ..genai.dialects import originals, translator
 from ..genai.dialects.semconv import EVENT_NAMES
@@ -20,6 +21,7 @@ from ..otlp.item import Item
 from ..otlp.signals import TRACES
 from ..otlp.wire import delimited
 from .base import Context
+from .crowding import is_crowded
 from .normalize_plan import Plan, Plans
 from .normalize_source import ItemSource, event_name, remove
 from .normalize_structured import StructuredRewriter
@@ -54,6 +56,8 @@ _STANDARD_MARKER = b"gen_ai."
 _DIALECT_MARKERS = (b"ai.", b"llm.", b".span.kind")
 # Where the average span is above this many bytes, most spans hold messages.
 _LARGE_SPAN = 2500
+# JSON with more values than this is rewritten a run at a time, or else left as it is.
+_MAX_JSON_VALUES = 1 << 18
 
 
 class Normalize:
@@ -70,15 +74,29 @@ class Normalize:
         self._markers = (*markers, *(key for key in own if not any(marker in key for marker in markers)))
 
     def process(self, batch: Batch) -> None:
+        previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
+        try:
+            self._process(batch)
+        finally:
+            jsontext.MAX_VALUES.reset(previous)
+
+    def _process(self, batch: Batch) -> None:
         rules: list[str] = []
         payload = batch.payload
         takes_usual = batch.signal is TRACES and not self._settings.rename_spans
-        if takes_usual and not batch.is_open and len(payload.data) > _LARGE_SPAN * payload.items:
+        is_dense = density.is_dense(payload.data, density.PROTOBUF_MARKS)
+        if (
+            takes_usual
+            and not (batch.is_open or is_dense)
+            and len(payload.data) > _LARGE_SPAN * payload.items
+        ):
             self._process_whole(batch, rules)
         else:
             for group, indexes in batch.marked(self._markers):
                 for index in indexes:
-                    if not (takes_usual and index not in group.opened and self._usual(group, index, rules)):
+                    if is_dense and is_crowded(batch.signal, group.encoded[index]):
+                        UNREADABLE.labels(self._name, "too_large").value += 1
+                    elif not (takes_usual and index not in group.opened and self._usual(group, index, rules)):
                         rules += self._normalize(group.open(index), group)
         for rule, count in collections.Counter(rules).items():
             REWRITES.labels(self._name, rule).value += count

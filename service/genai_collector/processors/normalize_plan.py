@@ -1,15 +1,18 @@
 """What `normalize` has to do to a span, worked out once for each distinct tuple of attribute keys."""
 
+from functools import partial
+
+from ..caching import BoundedCache
 from ..genai import names
 from ..genai.coercion import TYPE_OF
 from ..genai.dialects.keys import Keys
 from ..genai.dialects.translator import Translator
 from ..otlp import values
 
-MAX_PLANS = 4096
 MAX_BYTES = 16 << 20
 # Roughly what a key costs beyond its text, in the tuple, the counts and a parsed layout.
-_BYTES_PER_KEY = 400
+_BYTES_PER_KEY = 300
+_BYTES_PER_PLAN = 2000
 
 _KINDS = {
     str: (values.STRING, "string_value"),
@@ -32,20 +35,10 @@ class Plan:
         self.events = translator.event_steps(self.keys)
 
 
-class Plans(dict[tuple[str, ...], Plan]):
-    """A cache that starts afresh when it is full, so that a hit costs one lookup and no bookkeeping."""
-
+class Plans(BoundedCache[tuple[str, ...], Plan]):
     def __init__(self, translator: Translator) -> None:
-        self._translator = translator
-        self._bytes = 0
+        super().__init__(partial(Plan, translator=translator), _size_of, MAX_BYTES)
 
-    def __missing__(self, keys: tuple[str, ...]) -> Plan:
-        plan = Plan(keys, self._translator)
-        size = 2 * sum(map(len, keys)) + _BYTES_PER_KEY * len(keys)
-        if size <= MAX_BYTES // 4:
-            if len(self) >= MAX_PLANS or self._bytes + size > MAX_BYTES:
-                self.clear()
-                self._bytes = 0
-            self[keys] = plan
-            self._bytes += size
-        return plan
+
+def _size_of(keys: tuple[str, ...]) -> int:
+    return _BYTES_PER_PLAN + 2 * sum(map(str.__sizeof__, keys)) + _BYTES_PER_KEY * len(keys)

@@ -1,11 +1,12 @@
 """Runs the rules on a message attribute that is a structured OTLP value."""
 
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
+from ..caching import BoundedCache
 from ..genai import names
 from ..genai.jsontext import Unreadable
-from ..genai.rewriter import MAX_REMEMBERED_SIZE, Rewriter
+from ..genai.rewriter import MAX_REMEMBERED_SIZE, REMEMBERED_BYTES, Rewriter, size_when_remembered
 from ..otlp import values
 from ..otlp.views_pb2 import MemberList, Value, ValueList
 
@@ -18,12 +19,14 @@ class StructuredRewriter:
         self._rewriter = rewriter
         self._strips_payloads = strips_payloads
         # An application offers the same tools on call after call.
-        self._remembered = lru_cache(128)(self._rewrite)
+        self._remembered = BoundedCache(
+            partial(self._rewrite, names.TOOL_DEFINITIONS), size_when_remembered, REMEMBERED_BYTES
+        )
 
     def rewrite(self, key: str, encoded: bytes) -> tuple[bytes, list[str]]:
         """The new value, and the rules that fired. Raises `Unreadable`."""
         is_remembered = key == names.TOOL_DEFINITIONS and len(encoded) <= MAX_REMEMBERED_SIZE
-        return self._remembered(key, encoded) if is_remembered else self._rewrite(key, encoded)
+        return self._remembered[encoded] if is_remembered else self._rewrite(key, encoded)
 
     def _rewrite(self, key: str, encoded: bytes) -> tuple[bytes, list[str]]:
         fired: list[str] = []

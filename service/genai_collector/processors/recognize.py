@@ -1,7 +1,6 @@
 """Tells GenAI spans and log records from the rest, whichever library wrote them."""
 
-from functools import lru_cache
-
+from ..caching import BoundedCache, size_of_strings
 from ..otlp.item import Item
 
 # How the attribute keys of GenAI libraries start.
@@ -16,13 +15,15 @@ MARKERS = tuple(namespace.encode() for namespace in NAMESPACES)
 
 def is_genai(item: Item) -> bool:
     return (
-        _any_in_namespace(item.keys)
+        _IN_NAMESPACE[item.keys]
         or item.message.name.startswith("gen_ai.")
         or ("event.name" in item and b"gen_ai." in item.encoded("event.name"))
         or any(map(is_genai, item.events))
     )
 
 
-@lru_cache(maxsize=256)
 def _any_in_namespace(keys: tuple[str, ...]) -> bool:
     return any(key.startswith(NAMESPACES) for key in keys)
+
+
+_IN_NAMESPACE = BoundedCache(_any_in_namespace, size_of_strings, 4 << 20)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from operator import attrgetter
 from typing import Self
 
 from ..delivery.queue import Refused
@@ -10,47 +11,62 @@ from ..metrics import Gauge
 
 IN_FLIGHT = Gauge("genai_collector_in_flight_bytes", "Bytes of requests that are being read or handled.")
 
+OVERLOADED = "too many bytes are in flight"
 # How long a request waits for room before it is refused.
-_MAX_WAIT = 2.0
+_MAX_WAIT = 5.0
+# Each has filled its connection's buffer, which is outside the budget.
+_MAX_WAITING_UPLOADS = 128
 # An upload that does not grow by this much in this time is slow, and loses its room to one that needs it.
-_PROGRESS_BYTES = 256 << 10
-_PROGRESS_TIME = 1.0
-_POLL = 0.1
-_OVERLOADED = "too many bytes are in flight"
+_PROGRESS_BYTES = 64 << 10
+_PROGRESS_TIME = 0.5
+# The one past the limit gets longer, so that on a crowded link some upload always ends.
+_OVERDRAFT_PROGRESS_TIME = 4.0
+_POLL = 0.05
 
 
 class Budget:
-    """One request at a time may go past the limit, so that the largest one fits and small ones still pass."""
+    """One request at a time may go past the limit, so that the largest one fits and small ones still pass.
+
+    Uploads get three quarters of the limit, so that unfinished requests cannot keep whole ones out.
+    """
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.used = IN_FLIGHT.labels()
         self.overdraft: Lease | None = None
         self.uploads: set[Lease] = set()
-        self.freed = asyncio.Event()
+        self.waiting: dict[Lease, asyncio.Event] = {}
         self.inflating = asyncio.Lock()
 
     def lease(self) -> "Lease":
         return Lease(self)
 
-    def evict_slow_uploads(self) -> None:
-        now = time.monotonic()
-        for lease in self.uploads:
-            if lease.deadline and not lease.deadline.expired() and now > lease.progress_due:
-                lease.deadline.reschedule(0)
+    def wake(self) -> None:
+        """Newest first, so that a sender does not queue behind a burst of uploads that will stall."""
+        for lease in sorted(self.waiting, key=attrgetter("began_at"), reverse=True):
+            self.waiting[lease].set()
 
 
 class Lease:
     """One request's part of the budget."""
 
-    __slots__ = ("_budget", "_is_inflating", "_progress_mark", "deadline", "progress_due", "size")
+    __slots__ = (
+        "_budget",
+        "_deadline",
+        "_is_inflating",
+        "_progress_mark",
+        "began_at",
+        "is_evicted",
+        "progressed_at",
+        "size",
+    )
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self.size = self._progress_mark = 0
-        self.progress_due = 0.0
-        self._is_inflating = False
-        self.deadline: asyncio.Timeout | None = None
+        self.began_at = self.progressed_at = time.monotonic()
+        self._is_inflating = self.is_evicted = False
+        self._deadline: asyncio.Timeout | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -62,23 +78,31 @@ class Lease:
         budget.used.value -= self.size
         if budget.overdraft is self:
             budget.overdraft = None
-        budget.freed.set()
+        if budget.waiting:
+            budget.wake()
 
     def begin_upload(self, deadline: asyncio.Timeout) -> None:
         """While the sender is being waited for, `deadline` may be brought forward to end the wait."""
-        self.deadline = deadline
-        self.progress_due = time.monotonic() + _PROGRESS_TIME
+        self._deadline = deadline
+        self.progressed_at = time.monotonic()
         self._budget.uploads.add(self)
 
     def end_upload(self) -> None:
+        self._deadline = None
         self._budget.uploads.discard(self)
+
+    def evict(self) -> None:
+        """End the upload with `TimeoutError`."""
+        if self._deadline and not self._deadline.expired():
+            self.is_evicted = True
+            self._deadline.reschedule(0)
 
     async def begin_inflating(self) -> None:
         """Wait for the one turn to hold bytes that are not counted, since their size is not known yet."""
         try:
             await asyncio.wait_for(self._budget.inflating.acquire(), _MAX_WAIT)
         except TimeoutError:
-            raise Refused(_OVERLOADED) from None
+            raise Refused(OVERLOADED) from None
         self._is_inflating = True
 
     def _end_inflating(self) -> None:
@@ -88,37 +112,68 @@ class Lease:
 
     async def resize(self, size: int) -> None:
         """Wait a little for room, or raise `Refused`."""
-        budget = self._budget
-        if size <= self.size:
-            budget.freed.set()
-        elif not self.fits(size):
+        if not self.try_reserve(size):
             if self._is_inflating:
                 return  # It keeps its turn instead, because the room may be held by those who wait for the turn.
             await self._wait_for_room(size)
         self._end_inflating()
+
+    def try_reserve(self, size: int) -> bool:
+        """Hold `size` bytes in all, if there is room or the overdraft is free."""
+        budget = self._budget
+        if size <= self.size:
+            if size < self.size and budget.waiting:
+                budget.wake()
+        elif budget.overdraft is not self and self._shortfall(size) > 0:
+            if budget.overdraft:
+                return False
+            budget.overdraft = self
         budget.used.value += size - self.size
         self.size = size
-        if self.deadline and size - self._progress_mark >= _PROGRESS_BYTES:
-            self._progress_mark, self.progress_due = size, time.monotonic() + _PROGRESS_TIME
+        if self._deadline and not 0 <= size - self._progress_mark < _PROGRESS_BYTES:
+            self._progress_mark, self.progressed_at = size, time.monotonic()
+        return True
 
-    def fits(self, size: int) -> bool:
+    def make_room(self, size: int) -> bool:
+        """Evict as few slow uploads as it takes to hold `size` bytes, and return whether there were enough."""
+        budget, now = self._budget, time.monotonic()
+        others = budget.uploads - {self, budget.overdraft}
+        missing = self._shortfall(size) - sum(lease.size for lease in others if lease.is_evicted)
+        for lease in sorted(others, key=attrgetter("progressed_at")):
+            if missing <= 0 or now - lease.progressed_at < _PROGRESS_TIME:
+                break
+            if lease.size and not lease.is_evicted:
+                lease.evict()
+                missing -= lease.size
+        overdraft = budget.overdraft
+        if missing > 0 and overdraft and now - overdraft.progressed_at > _OVERDRAFT_PROGRESS_TIME:
+            overdraft.evict()
+            return overdraft.is_evicted
+        return missing <= 0
+
+    def _shortfall(self, size: int) -> float:
         budget = self._budget
         overdrawn = budget.overdraft.size if budget.overdraft else 0
-        if budget.overdraft is self or budget.used.value - overdrawn - self.size + size <= budget.limit:
-            return True
-        budget.overdraft = budget.overdraft or self
-        return budget.overdraft is self
+        limit = budget.limit * 3 // 4 if self._deadline else budget.limit
+        return budget.used.value - overdrawn - self.size + size - limit
 
     async def _wait_for_room(self, size: int) -> None:
         budget, started = self._budget, time.monotonic()
-        progress_due = self.progress_due
-        self.progress_due = float("inf")  # This wait is not the sender's fault.
-        while not self.fits(size):
-            if time.monotonic() - started > _MAX_WAIT:
-                raise Refused(_OVERLOADED)
-            budget.evict_slow_uploads()
-            budget.freed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_POLL):
-                    await budget.freed.wait()
-        self.progress_due = progress_due + time.monotonic() - started
+        uploads = [lease for lease in budget.waiting if lease._deadline and not lease.is_evicted]
+        if len(uploads) >= _MAX_WAITING_UPLOADS:
+            min(uploads, key=attrgetter("began_at")).evict()
+        freed = budget.waiting[self] = asyncio.Event()
+        self.progressed_at = float("inf")  # This wait is not the sender's fault.
+        try:
+            while time.monotonic() - started < _MAX_WAIT:
+                self.make_room(size)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL):
+                        while not self.try_reserve(size):
+                            freed.clear()
+                            await freed.wait()
+                        return
+            raise Refused(OVERLOADED)
+        finally:
+            del budget.waiting[self]
+            self.progressed_at = time.monotonic()

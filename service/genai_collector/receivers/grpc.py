@@ -1,31 +1,31 @@
 """OTLP over gRPC, with the standard health service."""
 
 import asyncio
-import time
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from .. import connections
 from ..access import Tokens, read_secret, server_context
 from ..config.addresses import Address
 from ..config.receivers import GrpcListener
 from ..errors import UserError
 from ..otlp import status
-from ..otlp.wire import BadData
 from .base import Receiver
-from .budget import Lease
-from .intake import UPLOAD_TIMEOUT, Body, Intake, Unauthenticated
+from .grpc_reader import MessageReader
+from .intake import Body, Intake, Unauthenticated
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
-# A message's size is unknown until it has arrived, so each read holds this much of the budget, or
-# the size of a larger one that came a short while ago.
-_EXPECTED_SIZE = 4 << 20
-_SHORT_WHILE = 2
+_SWEEP_TIME_PER_CONNECTION = 0.0001
 _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 
 
 class GrpcReceiver(Receiver):
+    # They share the descriptors.
+    _all: ClassVar[WeakSet["GrpcReceiver"]] = WeakSet()
+
     def __init__(
         self, settings: GrpcListener, address: Address, intakes: list[Intake], tokens: Tokens | None
     ) -> None:
@@ -35,8 +35,14 @@ class GrpcReceiver(Receiver):
         self._tokens = tokens
         self._limit = min(settings.max_recv_msg_size_mib << 20, (1 << 31) - 1)
         self._health = health.aio.HealthServicer()
-        self._last_large = (0, 0.0)
+        self._reader = MessageReader(address.port)
+        self._sweeper: asyncio.Task[None] | None = None
         self._server: grpc.aio.Server | None = None
+        self._all.add(self)
+
+    @property
+    def _capacity(self) -> int:
+        return connections.capacity() // len(self._all)
 
     async def start(self, shared: bool) -> None:
         server = self._server = grpc.aio.server(
@@ -64,11 +70,14 @@ class GrpcReceiver(Receiver):
                 f"cannot listen on {self._address} for OTLP/gRPC: the port is already in use"
             ) from None
         await server.start()
+        self._sweeper = asyncio.create_task(self._shed_connections())
 
     async def announce_shutdown(self) -> None:
         await self._health.enter_graceful_shutdown()
 
     async def stop(self) -> None:
+        if self._sweeper:
+            self._sweeper.cancel()
         if self._server:
             await self._server.stop(2)
 
@@ -83,6 +92,7 @@ class GrpcReceiver(Receiver):
         }
         return [
             ("grpc.max_receive_message_length", self._limit),
+            ("grpc.max_allowed_incoming_connections", self._capacity * 5 // 4),
             # We inflate messages ourselves: several times faster, and no further than the limit.
             ("grpc.per_message_decompression", 0),
             ("grpc.http2.max_ping_strikes", 0),
@@ -110,7 +120,7 @@ class GrpcReceiver(Receiver):
                 if not self._tokens.admits(presented):
                     raise Unauthenticated
             with intake.budget.lease() as lease:
-                chunks = [await self._read(context, lease)]
+                chunks = [await self._reader.read(context, lease)]
                 await intake.accept(Body(chunks, self._limit, _encoding_of(chunks[0])), lease)
         except Exception as error:
             failure = intake.failure(error)
@@ -119,18 +129,14 @@ class GrpcReceiver(Receiver):
         await context.abort(_CODES[failure.code], failure.message, status.trailers(*failure))
         raise AssertionError("abort returned")
 
-    async def _read(self, context: Any, lease: Lease) -> bytes:
-        large_size, seen_at = self._last_large
-        async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
-            lease.begin_upload(deadline)
-            await lease.resize(large_size if time.monotonic() - seen_at < _SHORT_WHILE else _EXPECTED_SIZE)
-            message = await context.read()
-            lease.end_upload()
-        if not isinstance(message, bytes):
-            raise BadData("the call has no readable message")
-        if len(message) > _EXPECTED_SIZE:
-            self._last_large = len(message), time.monotonic()
-        return message
+    async def _shed_connections(self) -> None:
+        """grpcio does not say when a connection comes, so we look."""
+        seen: list[str] = []
+        while True:
+            await asyncio.sleep(min(self._capacity * _SWEEP_TIME_PER_CONNECTION, 1))
+            before, seen = seen, connections.descriptors()
+            if len(seen) > self._capacity and seen != before:
+                connections.shed((self._address.port,), self._capacity, self._reader.busy_peers())
 
 
 def _encoding_of(message: bytes) -> str:

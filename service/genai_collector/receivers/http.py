@@ -1,6 +1,7 @@
 """OTLP over HTTP, as protobuf or JSON."""
 
 import asyncio
+import io
 
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError
@@ -100,20 +101,20 @@ class HttpReceiver(Receiver):
             return [content.read_nowait()]
         if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        chunks = []
+        body = io.BytesIO()
         async with asyncio.timeout(UPLOAD_TIMEOUT) as deadline:
             lease.begin_upload(deadline)
             try:
                 # Room is taken as bytes arrive, so a declared length holds none.
                 while not content.at_eof() and content.total_bytes <= limit:
                     await lease.resize(content.total_bytes)
-                    chunks.append(await content.readany())
+                    body.write(await content.readany())
             except (web.RequestPayloadError, HttpProcessingError):
                 raise BadData("the body's HTTP framing is invalid") from None
             lease.end_upload()
         if content.total_bytes > limit:
             raise TooLarge(limit)
-        return chunks
+        return [body.getvalue()]
 
 
 def _error(failure: Failure, is_json: bool, http_status: int | None = None) -> web.Response:

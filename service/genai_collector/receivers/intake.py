@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import time
+from functools import partial
 from typing import NamedTuple
 
 from google.rpc import code_pb2
 
 from ..delivery.queue import Refused
+from ..density import JSON_MARKS, PROTOBUF_MARKS, is_dense
 from ..metrics import Counter, Histogram
 from ..otlp import compression, json_decode
 from ..otlp.batch import Payload
@@ -16,7 +18,7 @@ from ..otlp.signals import SIGNALS, Signal
 from ..otlp.validate import validate
 from ..otlp.wire import BadData
 from ..pipeline import Route
-from ..threads import LARGE, run_sized
+from ..threads import LARGE, run_large
 from .budget import Budget, Lease
 
 log = logging.getLogger(__name__)
@@ -153,9 +155,10 @@ class Intake:
         if body.encoding:
             data = await self._inflate(data, body, lease)
         await lease.resize(len(data))
-        holder, size = [data], len(data)
+        is_slow = len(data) > LARGE or is_dense(data, JSON_MARKS if body.is_json else PROTOBUF_MARKS)
+        parse = partial(self._parse, [data], body.is_json, faults)
         del data
-        return await run_sized(size, lambda: self._parse(holder, body.is_json, faults))
+        return await run_large(parse) if is_slow else parse()
 
     async def _inflate(self, data: bytes, body: Body, lease: Lease) -> bytes:
         if len(data) <= LARGE // 4:
@@ -165,12 +168,14 @@ class Intake:
                 if body.limit <= LARGE:
                     raise
             else:
-                if lease.fits(len(inflated)):
+                if lease.try_reserve(len(inflated)):
                     return inflated
                 del inflated
         await lease.begin_inflating()
         return await asyncio.to_thread(compression.decompress, body.encoding, data, body.limit)
 
     def _parse(self, holder: list[bytes], is_json: bool, faults: set[str]) -> list[Payload]:
-        data = json_decode.decode(self.signal, holder.pop() or b"{}", faults) if is_json else holder.pop()
-        return validate(self.signal, data, faults)
+        """Each step is given the only reference to its input, so that it can free it."""
+        if is_json:
+            holder.append(json_decode.decode(self.signal, holder.pop() or b"{}", faults))
+        return validate(self.signal, holder.pop(), faults)

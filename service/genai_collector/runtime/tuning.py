@@ -4,9 +4,12 @@ import ctypes
 import gc
 import os
 import platform
+import resource
 import sys
+from contextlib import suppress
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_DESCRIPTORS = 8192
 
 
 def quiet_grpc() -> None:
@@ -17,6 +20,7 @@ def quiet_grpc() -> None:
 
 def prepare_process() -> None:
     quiet_grpc()
+    _raise_descriptor_limit()
     # The event loop gets its turn sooner while a thread decodes a large request.
     sys.setswitchinterval(0.001)
     if platform.libc_ver()[0] == "glibc":
@@ -25,6 +29,14 @@ def prepare_process() -> None:
         mallopt(_M_MMAP_THRESHOLD, 4 << 20)
         mallopt(_M_TRIM_THRESHOLD, 24 << 20)
         mallopt(_M_ARENA_MAX, 1)
+
+
+def _raise_descriptor_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if 0 < soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def settle_heap() -> None:

@@ -5,9 +5,9 @@ It lists what may stay, so that a dialect or a field nobody has seen yet loses i
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
 from typing import Any, Literal
 
+from ...caching import BoundedCache
 from ...genai import names
 from ...genai.jsontext import Unreadable
 from ...otlp import values
@@ -53,7 +53,7 @@ def drop_content(item: Item, kept_keys: Collection[str]) -> int:
     changed = 0
     last = dict(zip(item.keys, item.attributes, strict=True))
     for key, attribute in zip(item.keys, item.attributes, strict=True):
-        if key in kept_keys or (role := _role_of(key)) == "label":
+        if key in kept_keys or (role := _ROLES[key]) == "label":
             continue
         encoded = attribute.value
         if role == "messages" and attribute is last[key]:
@@ -89,7 +89,6 @@ def _drop_free_text(item: Item) -> bool:
     return changed
 
 
-@lru_cache(maxsize=4096)
 def _role_of(key: str) -> Literal["messages", "payload", "content", "label", "unknown"]:
     if key in names.MESSAGE_ATTRIBUTES:
         return "messages"
@@ -103,6 +102,9 @@ def _role_of(key: str) -> Literal["messages", "payload", "content", "label", "un
     if words[-1] in _LABEL_WORDS or key.startswith("gen_ai.usage.") or key == names.TERMINATION_REASON:
         return "label"
     return "content" if key.startswith(NAMESPACES) or not _CONTENT_WORDS.isdisjoint(words) else "unknown"
+
+
+_ROLES = BoundedCache(_role_of, str.__sizeof__, 2 << 20)
 
 
 def _is_tag(encoded: bytes) -> bool:

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from ...caching import BoundedCache, size_of_strings
 from ...genai import names
 from ...otlp import values
 from ...otlp.item import STATUS_ERROR, Item
@@ -78,7 +79,6 @@ class _Layout(NamedTuple):
     only_opens_a_stream: bool
 
 
-@lru_cache(maxsize=256)
 def _layout(keys: tuple[str, ...]) -> _Layout:
     places = {key: place for place, key in enumerate(keys)}
     label_keys = tuple(key for key in _LABEL_KEYS if key in places)
@@ -93,6 +93,9 @@ def _layout(keys: tuple[str, ...]) -> _Layout:
     )
 
 
+_LAYOUTS = BoundedCache(_layout, size_of_strings, 4 << 20)
+
+
 @lru_cache(maxsize=1024)
 def _labels(keys: tuple[str, ...], *encoded: bytes) -> tuple[str, str, str, str, str]:
     found = dict(zip(keys, map(label, encoded), strict=True))
@@ -104,7 +107,7 @@ def _labels(keys: tuple[str, ...], *encoded: bytes) -> tuple[str, str, str, str,
 
 def read_call(item: Item) -> Call | None:
     """None for anything but a model call: agents, workflows and tools only repeat what their calls used."""
-    layout, attributes, message = _layout(item.keys), item.attributes, item.message
+    layout, attributes, message = _LAYOUTS[item.keys], item.attributes, item.message
     encoded = [attributes[place].value for place in layout.labels]
     # The cache must not keep a huge value alive.
     read = _labels if sum(map(len, encoded)) < 1024 else _labels.__wrapped__

@@ -4,12 +4,14 @@ from collections import defaultdict
 from hashlib import blake2b
 
 from ...config.usage import UsageSettings
+from ...density import DENSE
 from ...genai import names
 from ...otlp import values
 from ...otlp.batch import Batch, Group
 from ...otlp.item import Item
 from ...otlp.views_pb2 import Span
 from ..base import Context
+from ..crowding import is_crowded
 from . import meters
 from .call import Call, label, read_call
 from .ledger import Amounts, Report, ledger_for
@@ -30,6 +32,8 @@ class Usage:
     def process(self, batch: Batch) -> None:
         seen: list[Seen] = []
         for group, indexes in batch.marked(_MARKERS):
+            if len(batch.payload.data) > DENSE:
+                indexes = [each for each in indexes if not is_crowded(batch.signal, group.encoded[each], 1)]
             seen += self._priced_calls(group, indexes)
         if seen:
             self._count(seen)
