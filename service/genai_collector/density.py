@@ -3,7 +3,7 @@
 from random import randrange
 
 # Above this many marks, data is not parsed in one go.
-DENSE = 128 << 10
+DENSE = 64 << 10
 
 # The length of a short protobuf message is one of these bytes.
 PROTOBUF_MARKS = bytes(range(32))

@@ -11,6 +11,7 @@ import msgspec
 from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from google.protobuf.message import Error as ProtobufError
+from google.protobuf.message import Message
 
 from .signals import Signal
 from .twins import ID_SIZES, twin
@@ -39,7 +40,11 @@ def _identifier(kind: Any, text: Any) -> Any:
 
 
 def decode(signal: Signal, body: bytes) -> bytes | None:
-    read, request = _converters(signal)
+    return decode_message(signal.request, body)
+
+
+def decode_message(message: type[Message], body: bytes) -> bytes | None:
+    read, request = _converters(message)
     try:
         data: bytes = request(**read(body)).SerializeToString()
     except (ValueError, TypeError, RecursionError, ProtobufError):
@@ -48,16 +53,14 @@ def decode(signal: Signal, body: bytes) -> bytes | None:
 
 
 @cache
-def _converters(signal: Signal) -> tuple[Any, Any]:
+def _converters(message: type[Message]) -> tuple[Any, Any]:
     def rename(field: FieldDescriptorProto) -> None:
         first, *others = field.name.split("_")
         field.name = first + "".join(map(str.capitalize, others))
 
-    shape = _shape(signal.request.DESCRIPTOR, {})
+    shape = _shape(message.DESCRIPTOR, {})
     # Not strict, so that a quoted number is a number.
-    return msgspec.json.Decoder(shape, strict=False, dec_hook=_identifier).decode, twin(
-        signal.request, rename
-    )
+    return msgspec.json.Decoder(shape, strict=False, dec_hook=_identifier).decode, twin(message, rename)
 
 
 def _shape(message: Any, known: dict[Any, Any]) -> Any:

@@ -12,7 +12,7 @@ from .signals import Signal
 from .wire import DELIMITED, BadData, varint
 
 _PIECE_SIZE = 512 << 10
-_PIECE_MARKS = DENSE // 4
+_PIECE_MARKS = DENSE * 3 // 4
 # The field that holds a request's resources, a resource's scopes and a scope's items.
 _CHILDREN = (1, 2, 2)
 

@@ -7,7 +7,7 @@ from ..otlp import fields
 from ..otlp.signals import Signal
 from ..otlp.wire import BadData
 
-MAX_OPENED_ELEMENTS = DENSE
+MAX_OPENED_ELEMENTS = 2 * DENSE
 
 
 def is_crowded(signal: Signal, item: bytes, depth: int = fields.MAX_DEPTH) -> bool:

@@ -76,6 +76,7 @@ class Lease:
         self.end_upload()
         self._end_inflating()
         budget.used.value -= self.size
+        self.size = 0
         if budget.overdraft is self:
             budget.overdraft = None
         if budget.waiting:

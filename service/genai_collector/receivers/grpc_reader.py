@@ -26,7 +26,8 @@ _ORDINARY_READS = 4
 # A turn ends when its message has not grown by this much in this time.
 _TURN_BYTES = 2 << 20
 _TURN_TIME = 0.05
-# A whole message keeps its turn for this long while it waits for room.
+# A whole message keeps its turn for up to this long while it waits for room. One that is larger than the budget
+# also keeps it while it is handled, because grpcio briefly holds the next one three times over.
 _TURN_TIME_WHEN_WHOLE = 1.0
 _MAX_WAIT = 8.0
 # HTTP/2 lets a sender push this much for each call, whether we read it or not.
@@ -59,10 +60,12 @@ class _Call:
     size: int = 0
     turn_mark: int = 0
     is_late: bool = False
+    is_oversized: bool = False
 
 
 class MessageReader:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, budget_limit: int) -> None:
+        self._budget_limit = budget_limit
         self._ports = (port,)
         self._senders: dict[str, _Sender] = {}
         self._reading: set[_Call] = set()
@@ -93,9 +96,10 @@ class MessageReader:
             if call in self._turns:
                 self._turns[call] = time.monotonic() + _TURN_TIME_WHEN_WHOLE
             await lease.resize(len(message))
+            call.is_oversized = len(message) > self._budget_limit
             return message
         finally:
-            if self._turns.pop(call, None):
+            if not call.is_oversized and self._turns.pop(call, None):
                 self._give_turns()
 
     def _meet(self, peer: str) -> _Sender:
@@ -184,7 +188,11 @@ class MessageReader:
         for call in self._reading:
             call.is_late = True
         now = time.monotonic()
-        if ended := [call for call, end in self._turns.items() if end < now]:
+        if ended := [
+            call
+            for call, end in self._turns.items()
+            if end < now or (call.is_oversized and not call.lease.size)
+        ]:
             for call in ended:
                 del self._turns[call]
             if not self._turns and any(call in self._reading and call.size <= _WINDOW for call in ended):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from google.rpc import code_pb2
 
 from ..delivery.queue import Refused
-from ..density import JSON_MARKS, PROTOBUF_MARKS, is_dense
 from ..metrics import Counter, Histogram
 from ..otlp import compression, json_decode
 from ..otlp.batch import Payload
@@ -18,7 +17,7 @@ from ..otlp.signals import SIGNALS, Signal
 from ..otlp.validate import validate
 from ..otlp.wire import BadData
 from ..pipeline import Route
-from ..threads import LARGE, run_large
+from ..threads import LARGE, run_decoding
 from .budget import Budget, Lease
 
 log = logging.getLogger(__name__)
@@ -155,10 +154,11 @@ class Intake:
         if body.encoding:
             data = await self._inflate(data, body, lease)
         await lease.resize(len(data))
-        is_slow = len(data) > LARGE or is_dense(data, JSON_MARKS if body.is_json else PROTOBUF_MARKS)
+        size = len(data)
+        is_quick = size <= LARGE and not (body.is_json and json_decode.is_crowded(data))
         parse = partial(self._parse, [data], body.is_json, faults)
         del data
-        return await run_large(parse) if is_slow else parse()
+        return parse() if is_quick else await run_decoding(size, parse)
 
     async def _inflate(self, data: bytes, body: Body, lease: Lease) -> bytes:
         if len(data) <= LARGE // 4:
