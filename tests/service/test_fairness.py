@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import resource
 import socket
 import sys
 import threading
@@ -160,7 +161,6 @@ def test_stalled_http_uploads_cost_others_nothing(collector):
     ids=["http", "admin", "grpc", "http2", "both"],
 )
 def test_idle_connections_leave_descriptors_for_everyone(backend, start_collector, idlers):
-    resource = pytest.importorskip("resource")
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
     backend.stop()

@@ -3,18 +3,16 @@ import json
 import signal
 import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from genai_collector.otlp.signals import TRACES
 from tests.support.backend import Answer
 from tests.support.collector import cli, pipeline
 from tests.support.net import eventually, free_port
-from tests.support.otlp import call, fetch, numbered, open_channel, post
+from tests.support.otlp import call, fetch, numbered, post
 
 ANY_PORTS = ("--grpc=127.0.0.1:0", "--http=127.0.0.1:0", "--admin=127.0.0.1:0")
 
@@ -134,9 +132,7 @@ def test_idle_senders_cannot_hold_the_memory_budget(backend, start_collector):
     collector = start_collector(
         config=pipeline({"otlp_http": {"endpoint": backend.http_url}}, memory_budget="4MiB")
     )
-    done = threading.Event()
     with ExitStack() as stack:
-        stack.callback(done.set)
         for _ in range(4):
             idler = stack.enter_context(
                 socket.create_connection(("127.0.0.1", int(collector.http_url.rpartition(":")[2])))
@@ -145,12 +141,8 @@ def test_idle_senders_cannot_hold_the_memory_budget(backend, start_collector):
             head += b"Content-Type: application/x-protobuf\r\n\r\n"
             idler.sendall(head + bytes(1 << 20))
         collector.wait_for_metric("genai_collector_in_flight_bytes", 4 << 20)
-        channel = stack.enter_context(open_channel(collector.grpc_url))
-        silent = channel.stream_unary(f"/{TRACES.grpc_service}/Export").future(iter(done.wait, True))
-        eventually(lambda: collector.metric("genai_collector_in_flight_bytes") == 8 << 20)
-        time.sleep(1.1)  # Now all five count as slow.
-        eventually(lambda: post(collector.http_url, numbered([1], padding=500_000)).status == 200, timeout=20)
-        assert silent.code().name == "UNAVAILABLE"
+        assert post(collector.http_url, numbered([1], padding=2_000_000)).status == 200
+        assert collector.metric("genai_collector_in_flight_bytes") < 4 << 20
     collector.wait_for_metric("genai_collector_in_flight_bytes", 0)
 
 

@@ -14,13 +14,15 @@ from .rules import FLAT_MESSAGE
 Rewrite = Callable[[bytes, list[str]], bytes]
 
 _BEFORE_PARTS, _AFTER_PARTS = b'[{"role":"user","parts":', b"}]"
+# A bare string becomes a part of many times its size, and the result has to fit in memory too.
+_MAX_GROWN_SIZE = 16 << 20
 
 
 def rewrite(attribute: str, text: bytes, fired: list[str], rewrite_run: Rewrite) -> bytes:
     scanner = Scanner(text)
     if scanner.peek() != b"[":
         return rewrite_run(text, fired)
-    writer = _Writer(rewrite_run)
+    writer = _Writer(rewrite_run, max(len(text) * 9 // 8, _MAX_GROWN_SIZE))
     holds_messages = attribute in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES)
     try:
         writer.output.write(b"[")
@@ -36,7 +38,8 @@ def rewrite(attribute: str, text: bytes, fired: list[str], rewrite_run: Rewrite)
 
 
 class _Writer:
-    def __init__(self, rewrite_run: Rewrite) -> None:
+    def __init__(self, rewrite_run: Rewrite, max_size: int) -> None:
+        self._max_size = max_size
         self.output = io.BytesIO()
         self.fired: list[str] = []
         self._rewrite_run = rewrite_run
@@ -58,6 +61,8 @@ class _Writer:
             if content := memoryview(rewrite(run))[1:-1]:
                 self.output.writelines((separator, content))
                 separator = b","
+            if self.output.tell() > self._max_size:
+                raise Unreadable("too_large")
 
     def _large_message(self, scanner: Scanner, separator: bytes) -> bool:
         """Write the message around its parts, and those in runs. If that cannot be done, pass nothing."""

@@ -11,7 +11,6 @@ import msgspec
 from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from google.protobuf.message import Error as ProtobufError
-from google.protobuf.message import Message
 
 from .signals import Signal
 from .twins import ID_SIZES, twin
@@ -43,7 +42,7 @@ def decode(signal: Signal, body: bytes) -> bytes | None:
     return decode_message(signal.request, body)
 
 
-def decode_message(message: type[Message], body: bytes) -> bytes | None:
+def decode_message(message: Any, body: bytes) -> bytes | None:
     read, request = _converters(message)
     try:
         data: bytes = request(**read(body)).SerializeToString()
@@ -53,7 +52,7 @@ def decode_message(message: type[Message], body: bytes) -> bytes | None:
 
 
 @cache
-def _converters(message: type[Message]) -> tuple[Any, Any]:
+def _converters(message: Any) -> tuple[Any, Any]:
     def rename(field: FieldDescriptorProto) -> None:
         first, *others = field.name.split("_")
         field.name = first + "".join(map(str.capitalize, others))

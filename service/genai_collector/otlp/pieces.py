@@ -12,6 +12,8 @@ from .signals import Signal
 from .wire import DELIMITED, BadData, varint
 
 _PIECE_SIZE = 512 << 10
+# What an element weighs against the bytes of a resource that would have to be repeated.
+_ELEMENT_WEIGHT = 64
 _PIECE_MARKS = DENSE * 3 // 4
 # The field that holds a request's resources, a resource's scopes and a scope's items.
 _CHILDREN = (1, 2, 2)
@@ -22,6 +24,8 @@ class _Piece(NamedTuple):
     parts: list[bytes | slice]
     size: int
     marks: int
+    # Resources, scopes and items.
+    elements: int
 
 
 def cut(signal: Signal, data: bytes) -> list[bytes]:
@@ -65,16 +69,16 @@ class _Cutter:
             else:
                 message = fields.parse(data[run.start : run.end])
                 found = fields.entries(message, number)[:]
-                self._count(found, path[1:])
+                self._tally.add(count := _count(found, path[1:]))
                 message.ClearField(f"field_{number}")
                 if is_request or not (others := message.SerializeToString()):
-                    children.append(self._slice(run))
+                    children.append(self._slice(run, count))
                     continue
                 # A resource or a scope may come in any number of parts, and each is an element.
                 self._tally.add(max(len(fields.entries(message, 1)) - 1, 0))
                 header += others
                 encoded = fields.any_message()(**{f"field_{number}": found}).SerializeToString()
-                children.append(_Piece([encoded], len(encoded), estimate(encoded, PROTOBUF_MARKS)))
+                children.append(_Piece([encoded], len(encoded), estimate(encoded, PROTOBUF_MARKS), count))
         shared = bytes(header)
         del header
         _check(descriptor, shared, 0, len(shared), depth=2)
@@ -90,16 +94,17 @@ class _Cutter:
             return
         for piece in self.pieces(descriptor, run.content, run.end, path[1:]):
             head = varint(run.number << 3 | DELIMITED) + varint(piece.size)
-            yield _Piece([head, *piece.parts], len(head) + piece.size, piece.marks)
+            yield _Piece([head, *piece.parts], len(head) + piece.size, piece.marks, piece.elements)
 
-    def _count(self, messages: list[bytes], path: tuple[int, ...]) -> None:
-        self._tally.add(len(messages))
-        if path:
-            self._count(fields.entries(fields.parse(b"".join(messages)), path[0])[:], path[1:])
-
-    def _slice(self, run: Run) -> _Piece:
+    def _slice(self, run: Run, elements: int = 1) -> _Piece:
         marks = estimate(self._data, PROTOBUF_MARKS, run.start, run.end)
-        return _Piece([slice(run.start, run.end)], run.end - run.start, marks)
+        return _Piece([slice(run.start, run.end)], run.end - run.start, marks, elements)
+
+
+def _count(messages: list[bytes], path: tuple[int, ...]) -> int:
+    if not path:
+        return len(messages)
+    return len(messages) + _count(fields.entries(fields.parse(b"".join(messages)), path[0])[:], path[1:])
 
 
 def _check(descriptor: Any, data: bytes, start: int, end: int, depth: int) -> None:
@@ -117,13 +122,13 @@ def _check(descriptor: Any, data: bytes, start: int, end: int, depth: int) -> No
 
 def _packed(children: list[_Piece], header: bytes) -> Iterator[_Piece]:
     parts: list[bytes | slice] = []
-    size = marks = 0
+    size = marks = elements = 0
     for child in children:
         is_full = size + child.size > _PIECE_SIZE or marks + child.marks > _PIECE_MARKS
         # The last test keeps a huge resource from being repeated for every item.
-        if is_full and size and size + child.size > len(header):
-            yield _Piece([header, *parts], len(header) + size, marks)
-            parts, size, marks = [], 0, 0
+        if is_full and size and size + child.size + elements * _ELEMENT_WEIGHT > len(header):
+            yield _Piece([header, *parts], len(header) + size, marks, elements)
+            parts, size, marks, elements = [], 0, 0, 0
         parts += child.parts
-        size, marks = size + child.size, marks + child.marks
-    yield _Piece([header, *parts], len(header) + size, marks)
+        size, marks, elements = size + child.size, marks + child.marks, elements + child.elements
+    yield _Piece([header, *parts], len(header) + size, marks, elements)

@@ -7,14 +7,22 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from google.protobuf.message import DecodeError
 
-from ..density import PROTOBUF_MARKS, is_dense
+from ..density import COSTLY_PROTOBUF_MARKS, is_dense
 from ..threads import LARGE
 from . import fields, limits, mend, pieces, split
-from .batch import Payload
+from . import views_pb2 as views
+from .batch import Payload, count_items
 from .json_text import DEEP_VALUE, INVALID_TEXT
 from .signals import LOGS, TRACES, Signal
 from .twins import twin
 from .wire import BadData
+
+# A processor makes objects for each scope and item of a piece.
+_MAX_UNCUT = 16 << 10
+_COUNTED = ("scope_spans", "spans", "scope_logs", "log_records")
+
+# A payload, and the number of its scopes.
+_Checked = tuple[Payload, int]
 
 
 def validate(signal: Signal, data: bytes, faults: set[str]) -> list[Payload]:
@@ -23,40 +31,44 @@ def validate(signal: Signal, data: bytes, faults: set[str]) -> list[Payload]:
     A large request is handled in pieces, so that others can pass between them.
     """
     if not _is_heavy(data):
-        payload = _validated(signal, data, faults)
-        return [payload] if payload.items else []
+        payload, scopes = _validated(signal, data, faults)
+        if scopes + payload.items <= _MAX_UNCUT:
+            return [payload] if payload.items else []
     holder = [data]
     del data
     payloads = []
     items = limits.Tally(limits.MAX_ELEMENTS, limits.TOO_MANY_ITEMS)
     for piece in pieces.cut(signal, holder.pop()):
-        payloads.append((_validated_in_runs if _is_heavy(piece) else _validated)(signal, piece, faults))
-        items.add(payloads[-1].items)
+        payload, _ = (_validated_in_runs if _is_heavy(piece) else _validated)(signal, piece, faults)
+        items.add(payload.items)
+        payloads.append(payload)
     return [payload for payload in payloads if payload.items]
 
 
 def _is_heavy(data: bytes) -> bool:
-    return len(data) > LARGE or is_dense(data, PROTOBUF_MARKS)
+    return len(data) > LARGE or is_dense(data, COSTLY_PROTOBUF_MARKS)
 
 
-def _validated(signal: Signal, data: bytes, faults: set[str]) -> Payload:
+def _validated(signal: Signal, data: bytes, faults: set[str]) -> _Checked:
     try:
         request = _validator(signal).FromString(data)
     except DecodeError:
         return _mended(signal, data, faults)
     if signal is TRACES:
-        return Payload(data, len(request.resource_spans.scope_spans.spans))
+        scopes = request.resource_spans.scope_spans
+        return Payload(data, sum([len(scope.spans) for scope in scopes])), len(scopes)
     if signal is LOGS:
-        return Payload(data, len(request.resource_logs.scope_logs.log_records))
-    return split.counted(signal, data)
+        scopes = request.resource_logs.scope_logs
+        return Payload(data, sum([len(scope.log_records) for scope in scopes])), len(scopes)
+    return split.counted(signal, data), 0  # No processor opens metrics.
 
 
-def _validated_in_runs(signal: Signal, data: bytes, faults: set[str]) -> Payload:
+def _validated_in_runs(signal: Signal, data: bytes, faults: set[str]) -> _Checked:
     try:
         _parse_in_runs(_validator(signal).DESCRIPTOR, data, 0, len(data), fields.MAX_DEPTH)
     except (DecodeError, BadData):
         return _mended(signal, data, faults)
-    return split.counted(signal, data)
+    return _counted(signal, data)
 
 
 def _parse_in_runs(descriptor: Any, data: bytes, start: int, end: int, depth: int) -> None:
@@ -74,10 +86,15 @@ def _parse_in_runs(descriptor: Any, data: bytes, start: int, end: int, depth: in
             parse(view[run.start : run.end])  # type: ignore[arg-type]
 
 
-def _mended(signal: Signal, data: bytes, faults: set[str]) -> Payload:
+def _mended(signal: Signal, data: bytes, faults: set[str]) -> _Checked:
     mended = mend.mend_text(signal, data)
     faults.add(DEEP_VALUE if mended == data else INVALID_TEXT)
-    return split.counted(signal, mended)
+    return _counted(signal, mended)
+
+
+def _counted(signal: Signal, data: bytes) -> _Checked:
+    request = views.Request.FromString(data)
+    return Payload(data, count_items(signal, request)), sum(len(each.scopes) for each in request.resources)
 
 
 @cache
@@ -85,7 +102,7 @@ def _validator(signal: Signal) -> Any:
     """The schema with lists of messages merged into one message: as strict, but it allocates little."""
 
     def merge(field: FieldDescriptorProto) -> None:
-        if field.type == field.TYPE_MESSAGE and field.name not in ("spans", "log_records"):
+        if field.type == field.TYPE_MESSAGE and field.name not in _COUNTED:
             field.label = field.LABEL_OPTIONAL
 
     return twin(signal.request, merge)

@@ -1,24 +1,23 @@
-"""Tells the rare span or log record that has too many elements to be opened within the memory budget."""
+"""Tells the rare span, log record or resource that has too many elements to be opened within the memory budget."""
 
 from typing import Any
 
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
+from opentelemetry.proto.trace.v1.trace_pb2 import Span
+
 from ..density import DENSE, PROTOBUF_MARKS, is_dense
 from ..otlp import fields
-from ..otlp.signals import Signal
+from ..otlp.signals import LOGS, TRACES
 from ..otlp.wire import BadData
 
-MAX_OPENED_ELEMENTS = 2 * DENSE
+ITEM_TYPES = {TRACES: Span, LOGS: LogRecord}
 
 
-def is_crowded(signal: Signal, item: bytes, depth: int = fields.MAX_DEPTH) -> bool:
+def is_crowded(message_type: Any, encoded: bytes, depth: int = fields.MAX_DEPTH) -> bool:
     """Counts attributes, events, links and the members of values, down to `depth` messages."""
-    if not is_dense(item, PROTOBUF_MARKS):
+    if not is_dense(encoded, PROTOBUF_MARKS, DENSE // 2):
         return False
-    descriptor: Any = signal.request.DESCRIPTOR
-    for number in (1, 2, 2):
-        descriptor = descriptor.fields_by_number[number].message_type
     try:
-        count = fields.count_elements(descriptor, item, 0, len(item), MAX_OPENED_ELEMENTS, depth)
+        return fields.count_elements(message_type.DESCRIPTOR, encoded, 0, len(encoded), DENSE, depth) > DENSE
     except BadData:  # An unknown field of the obsolete group type.
         return True
-    return count > MAX_OPENED_ELEMENTS

@@ -3,8 +3,8 @@
 import collections
 from typing import Any
 
-from .. import density
 from ..config.normalize import NormalizeSettings
+from ..density import DENSE, PROTOBUF_MARKS, is_dense
 from ..genai import jsontext, names, span_names
 from ..genai.coercion import coerce
 from ..genai.dialects import originals, translator
@@ -21,7 +21,7 @@ from ..otlp.item import Item
 from ..otlp.signals import TRACES
 from ..otlp.wire import delimited
 from .base import Context
-from .crowding import is_crowded
+from .crowding import ITEM_TYPES, is_crowded
 from .normalize_plan import Plan, Plans
 from .normalize_source import ItemSource, event_name, remove
 from .normalize_structured import StructuredRewriter
@@ -84,17 +84,19 @@ class Normalize:
         rules: list[str] = []
         payload = batch.payload
         takes_usual = batch.signal is TRACES and not self._settings.rename_spans
-        is_dense = density.is_dense(payload.data, density.PROTOBUF_MARKS)
         if (
             takes_usual
-            and not (batch.is_open or is_dense)
+            and not batch.is_open
             and len(payload.data) > _LARGE_SPAN * payload.items
+            and not is_dense(payload.data, PROTOBUF_MARKS)
         ):
             self._process_whole(batch, rules)
         else:
             for group, indexes in batch.marked(self._markers):
                 for index in indexes:
-                    if is_dense and is_crowded(batch.signal, group.encoded[index]):
+                    if len(group.encoded[index]) > DENSE and is_crowded(
+                        ITEM_TYPES[batch.signal], group.encoded[index]
+                    ):
                         UNREADABLE.labels(self._name, "too_large").value += 1
                     elif not (takes_usual and index not in group.opened and self._usual(group, index, rules)):
                         rules += self._normalize(group.open(index), group)
@@ -102,7 +104,13 @@ class Normalize:
             REWRITES.labels(self._name, rule).value += count
 
     def _process_whole(self, batch: Batch, rules: list[str]) -> None:
-        """One parse and one write for all spans, which is cheaper when few could be skipped."""
+        for position, indexes in self._all_usual(batch, rules).items():
+            group = batch.groups[position]
+            for index in indexes.intersection(group.marked(self._markers)):
+                rules += self._normalize(group.open(index), group)
+
+    def _all_usual(self, batch: Batch, rules: list[str]) -> dict[int, set[int]]:
+        """One parse and one write for all spans, which is cheaper when few could be skipped. Returns the unfinished."""
         request = views.TextRequest.FromString(batch.payload.data)
         plans, rewriter = self._plans, self._rewriter
         fired_by_group: list[list[list[str]]] = []
@@ -117,10 +125,7 @@ class Normalize:
                 rules += fired
         if rules:
             batch.replace(request.SerializeToString(), fired_by_group)
-        for position, indexes in unfinished.items():
-            group = batch.groups[position]
-            for index in indexes.intersection(group.marked(self._markers)):
-                rules += self._normalize(group.open(index), group)
+        return unfinished
 
     def _usual(self, group: Group, index: int, rules: list[str]) -> bool:
         span = views.TextSpan.FromString(group.encoded[index])

@@ -35,7 +35,7 @@ class GrpcReceiver(Receiver):
         self._tokens = tokens
         self._limit = min(settings.max_recv_msg_size_mib << 20, (1 << 31) - 1)
         self._health = health.aio.HealthServicer()
-        self._reader = MessageReader(address.port, intakes[0].budget.limit if intakes else 0)
+        self._reader = MessageReader(address.port, intakes[0].budget)
         self._sweeper: asyncio.Task[None] | None = None
         self._server: grpc.aio.Server | None = None
         self._all.add(self)

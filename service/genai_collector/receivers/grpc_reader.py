@@ -18,11 +18,11 @@ from urllib.parse import unquote
 from .. import connections
 from ..delivery.queue import Refused
 from ..otlp.wire import BadData
-from .budget import OVERLOADED, Lease
+from .budget import OVERLOADED, Budget, Lease
 from .intake import UPLOAD_TIMEOUT
 
 _ORDINARY_SIZE = 4 << 20
-_ORDINARY_READS = 4
+_ORDINARY_READS = 8
 # A turn ends when its message has not grown by this much in this time.
 _TURN_BYTES = 2 << 20
 _TURN_TIME = 0.05
@@ -59,13 +59,12 @@ class _Call:
     # Our estimate of what has arrived, and what that was when the turn was last renewed.
     size: int = 0
     turn_mark: int = 0
-    is_late: bool = False
     is_oversized: bool = False
 
 
 class MessageReader:
-    def __init__(self, port: int, budget_limit: int) -> None:
-        self._budget_limit = budget_limit
+    def __init__(self, port: int, budget: Budget) -> None:
+        self._budget = budget
         self._ports = (port,)
         self._senders: dict[str, _Sender] = {}
         self._reading: set[_Call] = set()
@@ -96,10 +95,11 @@ class MessageReader:
             if call in self._turns:
                 self._turns[call] = time.monotonic() + _TURN_TIME_WHEN_WHOLE
             await lease.resize(len(message))
-            call.is_oversized = len(message) > self._budget_limit
+            call.is_oversized = len(message) > self._budget.limit
             return message
         finally:
-            if not call.is_oversized and self._turns.pop(call, None):
+            if call in self._turns and not call.is_oversized:
+                del self._turns[call]
                 self._give_turns()
 
     def _meet(self, peer: str) -> _Sender:
@@ -137,6 +137,9 @@ class MessageReader:
         return message
 
     async def _wait_for_turn(self, call: _Call) -> None:
+        if not self._turns and not self._waiting:
+            self._turns[call] = time.monotonic() + _TURN_TIME
+            return
         turn = self._waiting[call] = asyncio.get_running_loop().create_future()
         call.sender.waiting += 1
         self._give_turns()
@@ -178,16 +181,14 @@ class MessageReader:
         self._timer = None
         if self._reading or self._turns:
             self._watch()
-        senders = {call.sender for call in self._reading if call.is_late}
+        now = time.monotonic()
+        senders = {call.sender for call in self._reading if now - call.lease.began_at > _TICK / 2}
         if any(sender.descriptor is None for sender in senders):
             found = {each.peer: each.descriptor for each in connections.incoming(self._ports)}
             for sender in {call.sender for call in (*self._reading, *self._waiting)}:
                 sender.descriptor = found.get(sender.peer, -1)
         for sender in senders:
             self._charge(sender)
-        for call in self._reading:
-            call.is_late = True
-        now = time.monotonic()
         if ended := [
             call
             for call, end in self._turns.items()
@@ -219,9 +220,13 @@ class MessageReader:
                 self._turns[call] = time.monotonic() + _TURN_TIME
             if call.lease.is_evicted or call.lease.try_reserve(size) or call.lease.make_room(size):
                 continue
-            # One message may finish outside the budget, and then waits for room.
-            if size > _WINDOW and call is not next(iter(self._turns), None):
+            if size > _WINDOW and not self._may_finish(call):
                 call.lease.evict()
+
+    def _may_finish(self, call: _Call) -> bool:
+        """One message may pour in outside the budget, unless another does so on the overdraft."""
+        pouring = [each for each in self._turns if not each.lease.is_evicted]
+        return pouring[:1] == [call] and not any(each.lease is self._budget.overdraft for each in pouring)
 
 
 def _load(call: _Call) -> int:

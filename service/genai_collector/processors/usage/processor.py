@@ -3,6 +3,8 @@
 from collections import defaultdict
 from hashlib import blake2b
 
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+
 from ...config.usage import UsageSettings
 from ...density import DENSE
 from ...genai import names
@@ -11,7 +13,7 @@ from ...otlp.batch import Batch, Group
 from ...otlp.item import Item
 from ...otlp.views_pb2 import Span
 from ..base import Context
-from ..crowding import is_crowded
+from ..crowding import ITEM_TYPES, is_crowded
 from . import meters
 from .call import Call, label, read_call
 from .ledger import Amounts, Report, ledger_for
@@ -32,15 +34,23 @@ class Usage:
     def process(self, batch: Batch) -> None:
         seen: list[Seen] = []
         for group, indexes in batch.marked(_MARKERS):
-            if len(batch.payload.data) > DENSE:
-                indexes = [each for each in indexes if not is_crowded(batch.signal, group.encoded[each], 1)]
+            encoded, kind = group.encoded, ITEM_TYPES[batch.signal]
+            indexes = [
+                each
+                for each in indexes
+                if len(encoded[each]) <= DENSE or not is_crowded(kind, encoded[each], 1)
+            ]
             seen += self._priced_calls(group, indexes)
         if seen:
             self._count(seen)
 
     def _priced_calls(self, group: Group, indexes: list[int]) -> list[Seen]:
         """Each step runs over all items before the next, which is faster than taking one through all."""
-        service, library = label(group.resource.encoded("service.name")), group.scope_name
+        is_unread = is_crowded(Resource, b"".join(group.resource_view.resource), 1)
+        service, library = (
+            "" if is_unread else label(group.resource.encoded("service.name")),
+            group.scope_name,
+        )
         items = list(map(group.peek, indexes))
         calls = map(read_call, items)
         found = [(index, item, call) for index, item, call in zip(indexes, items, calls, strict=True) if call]
