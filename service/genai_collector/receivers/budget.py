@@ -138,15 +138,18 @@ class Lease:
     def make_room(self, size: int) -> bool:
         """Evict as few slow uploads as it takes to hold `size` bytes, and return whether there were enough."""
         budget, now = self._budget, time.monotonic()
-        others = budget.uploads - {self, budget.overdraft}
+        overdraft = budget.overdraft
+        others = budget.uploads - {self, overdraft}
+        # A wait for room is not the sender's fault. But behind a slow overdraft it will be long, and holds room.
+        is_stuck = overdraft and overdraft._deadline and now - overdraft.progressed_at > _PROGRESS_TIME
         missing = self._shortfall(size) - sum(lease.size for lease in others if lease.is_evicted)
         for lease in sorted(others, key=attrgetter("progressed_at")):
             if missing <= 0 or now - lease.progressed_at < _PROGRESS_TIME:
                 break
-            if lease.size and not lease.is_evicted:
+            is_excused = lease in budget.waiting and not (is_stuck and lease.began_at < self.began_at)
+            if lease.size and not lease.is_evicted and not is_excused:
                 lease.evict()
                 missing -= lease.size
-        overdraft = budget.overdraft
         if missing > 0 and overdraft and now - overdraft.progressed_at > _OVERDRAFT_PROGRESS_TIME:
             overdraft.evict()
             return overdraft.is_evicted
@@ -164,7 +167,6 @@ class Lease:
         if len(uploads) >= _MAX_WAITING_UPLOADS:
             min(uploads, key=attrgetter("began_at")).evict()
         freed = budget.waiting[self] = asyncio.Event()
-        self.progressed_at = float("inf")  # This wait is not the sender's fault.
         try:
             while time.monotonic() - started < _MAX_WAIT:
                 self.make_room(size)
