@@ -94,7 +94,7 @@ class KafkaExporter(Exporter):
         if signal is TRACES and self._settings.partition_traces_by_id:
             records = split.partition(
                 views.Request.FromString(data),
-                lambda spans, _: [views.Span.FromString(span).trace_id.hex() or None for span in spans],
+                lambda spans: [views.Span.FromString(span).trace_id.hex() or None for span in spans],
             )
         if getattr(self._settings, signal.name).encoding == "otlp_json":
             return {key: json_encode.encode(signal, value) for key, value in records.items()}

@@ -1,7 +1,7 @@
 """Divides and joins requests. Every piece keeps the resource and scope of its items."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import count
 from typing import TypeVar
 
@@ -12,16 +12,11 @@ from .wire import delimited
 
 Key = TypeVar("Key", bound=Hashable)
 
-# At most a tag and a length.
-_FRAMING = 6
 
-
-def partition(
-    request: views.Request, assign: Callable[[list[bytes], int], Iterable[Key]]
-) -> dict[Key, bytes]:
+def partition(request: views.Request, assign: Callable[[list[bytes]], Iterable[Key]]) -> dict[Key, bytes]:
     """Sort items into requests by key, using up `request`.
 
-    `assign` is given each scope's items with the size of their resource and scope, and returns a key for each.
+    `assign` is given each scope's items, and returns a key for each.
     """
     pieces: dict[Key, list[bytes]] = defaultdict(list)
     for resource in request.resources:
@@ -34,8 +29,7 @@ def partition(
             scope.ClearField("items")
             scope_header = scope.SerializeToString()
             items_by_key: dict[Key, list[bytes]] = defaultdict(list)
-            envelope_size = len(resource_header) + len(scope_header) + 2 * _FRAMING
-            for key, item in zip(assign(items, envelope_size), items, strict=False):
+            for key, item in zip(assign(items), items, strict=False):
                 items_by_key[key].append(item)
             del items
             for key in list(items_by_key):
@@ -49,32 +43,13 @@ def partition(
     return {key: b"".join(pieces.pop(key)) for key in list(pieces)}
 
 
-def split_by_size(request: views.Request, max_bytes: int) -> list[bytes]:
-    """Pieces of at most `max_bytes`, unless one item or an envelope alone is near that size."""
-    piece = size = content = 0
-
-    def assign(items: list[bytes], envelope_size: int) -> Iterator[int]:
-        nonlocal piece, size, content
-        size += envelope_size
-        for item in items:
-            item_size = len(item) + _FRAMING
-            # The second test keeps a huge resource from being repeated for every item.
-            if size + item_size > max_bytes and content and content + item_size > envelope_size:
-                piece, size, content = piece + 1, envelope_size, 0
-            size += item_size
-            content += item_size
-            yield piece
-
-    return list(partition(request, assign).values())
-
-
 def halve(signal: Signal, payload: Payload) -> list[Payload]:
     """Two pieces with half the items each, of a payload that has at least two."""
     request = views.Request.FromString(payload.data)
     half = payload.items // 2
     boundary = _metrics_before(request, half) if signal is METRICS else half
     indexes = count()
-    first, second = partition(request, lambda items, _: [next(indexes) < boundary for _ in items]).values()
+    first, second = partition(request, lambda items: [next(indexes) < boundary for _ in items]).values()
     return [Payload(first, half), Payload(second, payload.items - half)]
 
 
