@@ -11,7 +11,7 @@ from genai_collector.genai.rewriter import Rewriter
 from genai_collector.otlp import fields, json_decode, json_encode, pieces, split, validate
 from genai_collector.otlp.signals import SIGNALS, TRACES
 from genai_collector.otlp.wire import BadData
-from tests.otlp.test_protobuf import with_origins
+from tests.otlp.test_splitting import with_origins
 from tests.support.arbitrary import fill, request_with
 from tests.support.otlp import items_of
 

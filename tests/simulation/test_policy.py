@@ -79,3 +79,12 @@ def test_a_setup_that_breaks_during_a_bisection_condemns_nothing(max_items):
         backend.faults.append(Fault(tenths / 10, 600, V.BAD_DATA))
         world = drained(backend, backlog(backend, 2000 if max_items > 1 else 200))
         assert (world.dead_letters, world.on_disk()) == ([], [])
+
+
+def test_a_backoff_that_ends_while_the_driver_asks_for_work_still_wakes_it():
+    backend = Backend(Random(1))
+    world = drained(backend, backlog(backend, 100), until=5)
+    asked_at = world.now
+    turn_at = world.policy.wake_at(asked_at)
+    world.now = turn_at + 0.001
+    assert asked_at < world.policy.wake_at(asked_at) <= world.now

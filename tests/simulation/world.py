@@ -34,7 +34,9 @@ class World:
         while True:
             self._send_what_may_leave()
             event_at = self._events[0][0] if self._events else math.inf
-            next_at = min(event_at, self.policy.wake_at if self.files or self.open_file else math.inf)
+            next_at = min(
+                event_at, self.policy.wake_at(self.now) if self.files or self.open_file else math.inf
+            )
             if next_at > until or is_finished():
                 return
             self.now = next_at

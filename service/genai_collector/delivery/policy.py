@@ -140,15 +140,17 @@ class SendPolicy(Generic[Name, Data]):
             if not file.in_flight and (is_waiting or self._due_at(file) > now)
         ]
 
-    @property
-    def wake_at(self) -> float:
-        """When there may be more to do, if no answer and no file comes first."""
+    def wake_at(self, asked_at: float) -> float:
+        """When there may be more to do than at `asked_at`, if no answer and no file comes first.
+
+        That may be in the past, because the clock runs on while the driver asks for work.
+        """
         if not self._has_free_slot():
             return math.inf
-        if (turn_at := self._turn_at()) > self._clock():
+        if (turn_at := self._turn_at()) > asked_at:
             return turn_at
         files = (*self.backlog.claimed.values(), *self.backlog.resting.values())
-        return min((at for at in map(self._due_at, files) if at > self._clock()), default=math.inf)
+        return min((at for at in map(self._due_at, files) if at > asked_at), default=math.inf)
 
     def _turn_at(self) -> float:
         return max(self._backoff_until, self._requested_until, self._pace.next_at)

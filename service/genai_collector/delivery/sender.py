@@ -59,8 +59,9 @@ class QueueSender:
             while not self._is_stopping:
                 changed.clear()
                 await self._save_and_release()
+                asked_at = time.monotonic()
                 await self._send_what_may_leave(tasks)
-                wait = self._wake_at() - time.monotonic()
+                wait = self._wake_at(asked_at) - time.monotonic()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(wait if wait < math.inf else None):
                         await changed.wait()
@@ -93,10 +94,10 @@ class QueueSender:
         others = len(backlog) if self._policy.is_down or backlog.has_unread else 0
         return time.monotonic() - age + min(others * _GATHER_PER_FILE, _MAX_GATHER)
 
-    def _wake_at(self) -> float:
+    def _wake_at(self, asked_at: float) -> float:
         if self._policy.idle_files():
             return 0
-        return min(self._policy.wake_at, self._seal_at())
+        return min(self._policy.wake_at(asked_at), self._seal_at())
 
     async def _send(self, request: Request[Payload]) -> None:
         await self._destination.send(request)

@@ -59,8 +59,9 @@ class Backfill:
         file, sent_before, progressed_at = policy.bisector(payloads), self.sent, time.monotonic()
         policy.backlog.claim(name, file)
         while not file.is_done:
+            asked_at = time.monotonic()
             if not (request := policy.next_request()):
-                await asyncio.sleep(min(max(policy.wake_at - time.monotonic(), 0), 1))
+                await asyncio.sleep(min(max(policy.wake_at(asked_at) - time.monotonic(), 0), 1))
                 continue
             outcome = await destination.send(request)
             if outcome.verdict is Verdict.ACCEPTED:
