@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help run demo test lint format test-interop test-wheel test-deploy chaos fuzz peers bench proto
+.PHONY: help run demo test lint format test-interop test-lowest test-wheel test-deploy chaos fuzz peers bench proto
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## /{printf "  %-13s %s\n", $$1, $$2}' Makefile
@@ -16,14 +16,23 @@ demo: .venv/.base ## Send sample spans through a real service
 test: .venv/.dev ## Run the tests that need only Python
 	$(BIN)/python -m pytest -q -n 3 $(ARGS)
 
-lint: .venv/.dev ## Run ruff and mypy
+lint: .venv/.dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 format: .venv/.dev ## Format the code
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format .
+
+test-lowest: ## Receive, rewrite and forward with the lowest version of each library that we declare
+	$(PYTHON) -m venv --clear .venv/lowest
+	sed -n 's/^    "\([A-Za-z0-9._-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .venv/lowest/pins.txt
+	.venv/lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv/lowest/pins.txt \
+		--editable . hypothesis opentelemetry-exporter-otlp opentelemetry-sdk pytest pytest-timeout pytest-xdist trustme
+	.venv/lowest/bin/python -m pytest -q -n 3 tests/genai/test_cases.py tests/otlp/test_json.py tests/cli \
+		tests/service/test_receiving.py tests/service/test_exporting.py tests/service/test_reload.py
 
 test-wheel: .venv/.dev ## Install a wheel and a git URL outside the checkout, and push a span through each
 	$(BIN)/python -m pytest -q tests/packaging

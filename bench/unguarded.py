@@ -2,12 +2,12 @@
 
 from genai_collector.cli import main
 from genai_collector.delivery.durable_exporter import DurableExporter
-from genai_collector.otlp.batch import Payload
+from genai_collector.otlp.batch import Batch
 
 
-async def forward(exporter: DurableExporter, payloads: list[Payload]) -> None:
-    for payload in payloads:
-        await exporter.destination._export(payload, 30)
+async def forward(exporter: DurableExporter, batches: list[Batch]) -> None:
+    for batch in batches:
+        await exporter.destination._export(batch.payload, 30)
 
 
 if __name__ == "__main__":

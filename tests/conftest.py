@@ -6,9 +6,16 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 import signal
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support.backend import Backend
 from tests.support.collector import Collector
+
+# Seeded, so that a failure repeats. The machine's speed is no part of a test.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 # A background job ignores Ctrl-C, and the commands that we start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

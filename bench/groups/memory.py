@@ -19,9 +19,10 @@ from bench.process import BenchError
 from bench.report import Figure, Row, Table, new_row
 from bench.service import Service, running
 from bench.trials import Plan, await_delivery
-from genai_collector.otlp import json_encode, values
+from genai_collector.otlp import values
+from genai_collector.otlp.codec import json_encode
+from genai_collector.otlp.codec.wire import delimited
 from genai_collector.otlp.signals import TRACES
-from genai_collector.otlp.wire import delimited
 
 _MB = 1_000_000
 _JSON = "application/json"

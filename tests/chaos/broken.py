@@ -4,14 +4,15 @@ import asyncio
 from contextlib import suppress
 
 from genai_collector.cli import main
-from genai_collector.delivery.queue import Queue, Refused
+from genai_collector.component.errors import RetryableError
+from genai_collector.storage.queue import Queue
 
 append = Queue.append
 
 
 def append_later(queue, payloads):
     def store():
-        with suppress(Refused):
+        with suppress(RetryableError):
             append(queue, payloads)
 
     loop = asyncio.get_running_loop()

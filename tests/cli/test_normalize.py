@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from genai_collector.offline.reader import Problem, read_documents
-from genai_collector.otlp import json_decode, json_encode
+from genai_collector.cli.offline.reader import Problem, read_documents
+from genai_collector.otlp.codec import json_decode, json_encode
 from genai_collector.otlp.signals import TRACES
 from tests.support.collector import cli
 from tests.support.otlp import AFTER, BEFORE, CAPTURES, MESSAGES, attributes_of, items_of, span, traces

@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
+from genai_collector.config.errors import ConfigError
 from genai_collector.config.options import Options, load
-from genai_collector.errors import ConfigError
 from tests.support import otlp
 from tests.support.net import free_port
 

@@ -1,7 +1,7 @@
 import pytest
 
+from genai_collector.config.errors import ConfigError
 from genai_collector.config.options import Options, load
-from genai_collector.errors import ConfigError
 from tests.support.collector import cli
 
 BASE = """\

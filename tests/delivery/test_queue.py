@@ -3,9 +3,10 @@ import os
 from pathlib import Path
 from random import Random
 
-from genai_collector.delivery import records, store
-from genai_collector.delivery.queue import Queue, Refused
+from genai_collector.component.errors import RetryableError
 from genai_collector.otlp.batch import Payload
+from genai_collector.storage import records, segments
+from genai_collector.storage.queue import Queue
 from tests.support.otlp import items_of
 
 
@@ -27,7 +28,7 @@ def test_damage_costs_only_the_records_that_it_touches():
 
 
 def test_format_1_stays_readable():
-    (entry,) = store.entries(Path(__file__).parents[1] / "data/queue-v1")
+    (entry,) = segments.entries(Path(__file__).parents[1] / "data/queue-v1")
     payloads, damaged = records.decode(entry.path.read_bytes())
     assert (entry.state, entry.items(), damaged) == ("queued", 3, b"")
     assert [[span.name for span in items_of("traces", data)] for data, _ in payloads] == [["0", "1"], ["2"]]
@@ -36,8 +37,8 @@ def test_format_1_stays_readable():
 def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_completed(tmp_path):
     async def claim_any(random, queue):
         await queue.seal()
-        entries = store.entries(queue.folder)
-        return entries and store.Segment.claim(random.choice(entries).path)
+        entries = segments.entries(queue.folder)
+        return entries and segments.Segment.claim(random.choice(entries).path)
 
     async def exercise(random, folder, expected):
         queue = Queue("test", folder, capacity=6 << 20, workers=1)
@@ -51,7 +52,7 @@ def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_completed(tmp_p
                 try:
                     await queue.append(batch)
                     expected.update(batch)
-                except Refused:
+                except RetryableError:
                     refusals.append(batch)
             elif segment := await claim_any(random, queue):
                 held, _ = records.decode(segment.read())
@@ -59,7 +60,7 @@ def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_completed(tmp_p
                 expected.difference_update(set(held) - set(kept))
                 if remainder := await queue.complete(segment, kept, {}, b""):
                     remainder.release()
-            assert sum(entry.size for entry in store.entries(folder)) <= 6 << 20
+            assert sum(entry.size for entry in segments.entries(folder)) <= 6 << 20
         await queue.seal()
         running.cancel()
 
@@ -70,11 +71,11 @@ def test_what_is_stored_is_exactly_what_was_acknowledged_and_not_completed(tmp_p
             asyncio.run(exercise(Random(seed * 2 + restart), folder, expected))
         stored = [
             payload
-            for entry in store.entries(folder)
+            for entry in segments.entries(folder)
             for payload in records.decode(entry.path.read_bytes())[0]
         ]
         assert sorted(stored) == sorted(expected)
-        assert sum(entry.items() for entry in store.entries(folder)) == len(expected)
+        assert sum(entry.items() for entry in segments.entries(folder)) == len(expected)
     assert refusals
 
 
@@ -89,7 +90,7 @@ def test_the_file_and_its_folder_are_synced_before_the_acknowledgement(tmp_path,
         running.cancel()
 
     asyncio.run(store_one())
-    (entry,) = store.entries(tmp_path)
+    (entry,) = segments.entries(tmp_path)
     assert [(each.st_ino, each.st_size) for each in synced] == [
         (each.st_ino, each.st_size) for each in (entry.path.stat(), tmp_path.stat())
     ]

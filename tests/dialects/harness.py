@@ -5,13 +5,13 @@ import json
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from genai_collector.config.normalize import NormalizeSettings
+from genai_collector.component.host import Host
 from genai_collector.genai import names
-from genai_collector.otlp import json_decode
 from genai_collector.otlp.batch import Batch, Payload
+from genai_collector.otlp.codec import json_decode
 from genai_collector.otlp.signals import SIGNALS
-from genai_collector.processors.base import Context
-from genai_collector.processors.normalize import Normalize
+from genai_collector.processors.normalize import NormalizeSettings
+from genai_collector.processors.normalize.processor import Normalize
 from tests.support.otlp import CAPTURES, attributes_of, items_of, key_values, logs, span, traces
 
 MANIFEST = json.loads((CAPTURES / "manifest.json").read_bytes())
@@ -20,7 +20,7 @@ TRUTH = json.loads((CAPTURES / "truth.json").read_bytes())
 
 def normalize(signal, data, name="normalize", **settings):
     batch = Batch(SIGNALS[signal], Payload(data, 0))
-    Normalize(NormalizeSettings(**settings), Context(name)).process(batch)
+    Normalize(NormalizeSettings(**settings), Host(name)).apply(batch)
     return batch.close().data
 
 

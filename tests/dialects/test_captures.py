@@ -1,16 +1,19 @@
 """What real instrumentation libraries sent for one conversation."""
 
+import copy
 import json
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from genai_collector import metrics
 from genai_collector.genai import names
 from genai_collector.otlp.signals import SIGNALS
 from tests.dialects import facts
 from tests.dialects.harness import MANIFEST, TRUTH, normalize, normalized_items, parsed, requests_of
-from tests.genai.generators import KEYS, junk, junk_object
+from tests.genai.generators import junk, objects_of
+from tests.support.metrics import by_labels
 from tests.support.otlp import attributes_of, items_of, key_values
 
 # Placing these would take a guess.
@@ -37,8 +40,7 @@ every_capture = pytest.mark.parametrize("capture", MANIFEST)
 
 
 def failures(processor):
-    series = metrics.snapshot()["genai_collector_dialect_failures_total"]
-    return {labels[1:]: value for labels, (value,) in series.items() if labels[0] == processor}
+    return by_labels("dialect_failures_total", processor)
 
 
 @every_capture
@@ -112,29 +114,28 @@ def test_removing_originals_loses_no_fact(capture):
     assert held(remove_originals=True) >= held()
 
 
-def damaged(rng, value, keys):
+def damaged(rng, value, draw):
     """`value` with something inside it replaced or left out."""
     if isinstance(value, str) and value.startswith(("[", "{")) and rng.random() < 0.9:
         try:
-            return json.dumps(damaged(rng, json.loads(value), keys))
+            return json.dumps(damaged(rng, json.loads(value), draw))
         except ValueError:
             return value[: rng.randrange(len(value))]
     if value and isinstance(value, dict | list) and rng.random() < 0.8:
         key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
-        value[key] = damaged(rng, value[key], keys)
+        value[key] = damaged(rng, value[key], draw)
         return value
-    return junk_object(rng, 3, keys) if rng.random() < 0.2 else junk(rng, 2, keys)
+    return draw()
 
 
-def damaged_request(rng, signal, data):
-    keys = [*KEYS, "messages", "choices", "usage", "generations", "kwargs", "model", "system", "contents"]
+def damaged_request(rng, signal, data, draw):
     request = SIGNALS[signal].request.FromString(data)
     for resource in request.ListFields()[0][1]:
         for scope in resource.scope_spans if signal == "traces" else resource.scope_logs:
             for item in scope.spans if signal == "traces" else scope.log_records:
                 for holder in (item, *getattr(item, "events", ())):
                     attributes = {
-                        key: damaged(rng, value, keys) if rng.random() < 0.2 else value
+                        key: damaged(rng, value, draw) if rng.random() < 0.2 else value
                         for key, value in attributes_of(holder).items()
                         if rng.random() < 0.9
                     }
@@ -144,14 +145,16 @@ def damaged_request(rng, signal, data):
 
 
 @every_capture
-def test_damage_never_costs_an_item(capture, rounds=2):
-    rng = random.Random(capture)
-    for signal, data in list(requests_of(capture)) * rounds:
-        data = damaged_request(rng, signal, data)
-        settings = {"name": f"damage/{capture}", "remove_originals": rng.random() < 0.5}
-        once = normalize(signal, data, **settings)
+@settings(max_examples=3)
+@given(seed=st.integers(), pool=st.lists(junk | objects_of(junk), min_size=20, max_size=20))
+def test_damage_never_costs_an_item(capture, seed, pool):
+    rng = random.Random(f"{capture} {seed}")
+    for signal, data in requests_of(capture):
+        data = damaged_request(rng, signal, data, lambda: copy.deepcopy(rng.choice(pool)))
+        options = {"name": f"damage/{capture}", "remove_originals": rng.random() < 0.5}
+        once = normalize(signal, data, **options)
         assert [item.span_id for item in items_of(signal, once)] == [
             item.span_id for item in items_of(signal, data)
         ]
-        assert items_of(signal, normalize(signal, once, **settings)) == items_of(signal, once)
+        assert items_of(signal, normalize(signal, once, **options)) == items_of(signal, once)
     assert "error" not in {reason for _, reason in failures(f"damage/{capture}")}

@@ -6,13 +6,11 @@ from typing import get_args
 
 import pytest
 
-from genai_collector import metrics
-from genai_collector.config.normalize import NormalizeSettings
 from genai_collector.genai import names
 from genai_collector.genai.dialects import DialectName, vercel
-from genai_collector.genai.dialects.translator import DIALECTS, Translator
-from genai_collector.genai.rewriter import Rewriter
-from genai_collector.processors import normalize_plan
+from genai_collector.genai.extraction.dialect_set import DIALECTS, DialectSet
+from genai_collector.genai.rules.rewriter import Rewriter
+from genai_collector.processors.normalize import NormalizeSettings, plan
 from tests.dialects.harness import (
     MANIFEST,
     converted,
@@ -25,6 +23,7 @@ from tests.dialects.harness import (
     thinking,
 )
 from tests.support.collector import pipeline
+from tests.support.metrics import by_labels
 from tests.support.net import eventually
 from tests.support.otlp import attributes_of, items_of, key_values, span, traces
 
@@ -32,8 +31,7 @@ PROMPT = {"gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": "a"}
 
 
 def counted(metric, processor):
-    series = metrics.snapshot()[f"genai_collector_dialect_{metric}_total"]
-    return {labels[1:]: value for labels, (value,) in series.items() if labels[0] == processor}
+    return by_labels(f"dialect_{metric}_total", processor)
 
 
 @pytest.mark.parametrize(
@@ -224,13 +222,13 @@ def test_time_grows_with_the_input_and_no_faster(build):
 
 
 def test_the_cache_of_plans_is_bounded():
-    plans = normalize_plan.Plans(Translator([], {}, Rewriter(), False))
+    plans = plan.Plans(DialectSet([], {}, Rewriter(), False))
     for number in range(10_000):
         assert plans[(str(number),)] is plans[(str(number),)]
     assert len(plans) < 10_000
     for number in range(40):
         plans[(f"{number:1000000}",)]
-    assert sum(len(key) for (key,) in plans) <= normalize_plan.MAX_BYTES
+    assert sum(len(key) for (key,) in plans) <= plan.MAX_BYTES
 
 
 def test_settings_come_from_the_config_file(start_collector, backend):
@@ -246,3 +244,19 @@ def test_settings_come_from_the_config_file(start_collector, backend):
     (result,) = eventually(backend.items)
     assert parsed(result) == {names.REQUEST_MODEL: "m", names.INPUT_MESSAGES: [message("user", "a")]}
     assert collector.metric("genai_collector_dialect_conversions_total", dialect="openllmetry") == 1
+
+
+@pytest.mark.parametrize("city", ["Dubai.", "Paris."])
+@pytest.mark.parametrize(
+    ("key", "shape"),
+    [
+        ("request_data", '{"model":"m","messages":[{"role":"user","content":"%s"}]}'),
+        (
+            "all_messages_events",
+            '[{"event.name":"gen\\u005fai\\u002euser.message","role":"user","content":"%s"}]',
+        ),
+        ("gcp.vertex.agent.llm_request", '{"contents":[{"role":"user","parts":[{"text":"%s"}]}]}'),
+    ],
+)
+def test_whether_a_span_is_converted_does_not_depend_on_its_prompt(key, shape, city):
+    assert converted({key: shape % city})[names.INPUT_MESSAGES] == [message("user", city)]

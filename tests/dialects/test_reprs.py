@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from genai_collector.genai.dialects import reprs
-from genai_collector.genai.jsontext import Unreadable
+from genai_collector.genai.extraction import reprs
+from genai_collector.util.jsontext import Unreadable
 
 PIECES = [
     "'",

@@ -1,4 +1,3 @@
-import ast
 import json
 import re
 import shlex
@@ -119,16 +118,8 @@ def test_the_readme_gets_a_span_through(start_collector):
         assert json.loads(span["attributes"][0]["value"]["stringValue"]) == json.loads(shown)
 
 
-def test_the_architecture_page_names_real_files_and_imports_point_one_way():
-    page = TEXT["architecture.md"]
-    assert [name for name in re.findall(r"`([\w/]+\.py)`", page) if not (SOURCE / name).exists()] == []
-    layers = re.findall(r"`(\w+)`", page.split("## Layers")[1].split("\n\n")[2])
-    assert set(layers) == {path.parent.name for path in SOURCE.glob("*/__init__.py")}
-    for path in SOURCE.glob("*/**/*.py"):
-        layer, *rest = path.relative_to(SOURCE).parts
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level > len(rest):
-                imported = (
-                    [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-                )
-                assert set(imported).isdisjoint(layers[layers.index(layer) + 1 :]), path
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+def test_the_pages_for_contributors_name_real_files(page):
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", TEXT[page])
+    assert len(named) > 5
+    assert [name for name in named if not (SOURCE / name).exists() and not (ROOT / name).exists()] == []

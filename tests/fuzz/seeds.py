@@ -6,12 +6,12 @@ from random import Random
 
 import cramjam
 
-from genai_collector.delivery import records
 from genai_collector.genai import names
-from genai_collector.otlp import compression, json_encode
 from genai_collector.otlp.batch import Payload
+from genai_collector.otlp.codec import compression, json_encode
+from genai_collector.otlp.codec.validate import validate
 from genai_collector.otlp.signals import SIGNALS
-from genai_collector.otlp.validate import validate
+from genai_collector.storage import records
 from tests.support.arbitrary import fill, nested, request_with
 from tests.support.otlp import BEFORE, CAPTURES, MESSAGES, span, traces
 

@@ -4,20 +4,21 @@ import io
 import json
 from contextlib import suppress
 
+from genai_collector.cli.offline.reader import read_documents
 from genai_collector.config.options import Options, load
-from genai_collector.delivery import records
 from genai_collector.genai import names
-from genai_collector.genai.jsontext import Unreadable
-from genai_collector.genai.rewriter import Rewriter
-from genai_collector.offline.reader import read_documents
-from genai_collector.otlp import compression, json_decode, json_encode, split
+from genai_collector.genai.rules.rewriter import Rewriter
+from genai_collector.otlp import splitting
 from genai_collector.otlp.batch import Batch
+from genai_collector.otlp.codec import compression, json_decode, json_encode
+from genai_collector.otlp.codec.validate import validate
+from genai_collector.otlp.codec.wire import BadData
 from genai_collector.otlp.signals import METRICS, SIGNALS
-from genai_collector.otlp.validate import validate
-from genai_collector.otlp.wire import BadData
-from genai_collector.processors.chain import build_processors
+from genai_collector.runtime.build import build_transforms
+from genai_collector.storage import records
+from genai_collector.util.jsontext import Unreadable
 
-PROCESSORS = build_processors(load(Options(redact=True, max_attribute_bytes=200, usage=True)), None).values()
+PROCESSORS = build_transforms(load(Options(redact=True, max_attribute_bytes=200, usage=True)), None).values()
 REWRITERS = [Rewriter(), Rewriter("semconv", "all")]
 ENCODINGS = ("gzip", "deflate", "zstd", "snappy")
 
@@ -34,12 +35,12 @@ def protobuf(data):
     except BadData:
         return
     for payload in payloads:
-        for half in split.halve(signal, payload) if payload.items > 1 else ():
-            assert split.counted(signal, half.data) == half
+        for half in splitting.halve(signal, payload) if payload.items > 1 else ():
+            assert splitting.counted(signal, half.data) == half
         if signal is not METRICS:
             batch = Batch(signal, payload)
             for processor in PROCESSORS:
-                processor.process(batch)
+                processor.apply(batch)
             assert [each.items for each in validate(signal, batch.close().data, set())] == [payload.items]
         assert json_encode.encode(signal, payload.data).startswith(b"{")
 

@@ -1,8 +1,10 @@
-"""Seeded values for the property tests: well-formed conversations, and junk made of the words we look for."""
+"""Strategies for the property tests: well-formed conversations, and junk made of the words we look for."""
 
 import json
 
-from genai_collector.genai import names
+from hypothesis import strategies as st
+
+from genai_collector.genai import names, parts
 
 TYPES = [
     *("text", "thinking", "reasoning", "tool_call", "tool_call_response", "compaction", "uri", "image-url"),
@@ -31,6 +33,7 @@ KEYS = """
     toolCalls functionCall function tool_call_id reasoning_content reasoning thinking_blocks refusal audio images
     transcript providerOptions anthropic redactedData message index kind tools functions parameters input_schema
     inputSchema json function_declarations toolSpec custom 0 finish_reason original_id
+    messages choices usage generations kwargs model system contents
 """.split()  # noqa: SIM905
 WORDS = [
     "",
@@ -54,81 +57,82 @@ PAYLOADS = [
 ]
 
 
-def junk(rng, depth=4, keys=KEYS):
-    roll = rng.random()
-    if depth and roll < 0.45:
-        return junk_object(rng, depth, keys)
-    if depth and roll < 0.6:
-        return [junk(rng, depth - 1, keys) for _ in range(rng.randrange(3))]
-    if depth and roll < 0.63:
-        return json.dumps(junk(rng, depth - 1, keys))
-    return rng.choice([None, None, True, False, 0, 7, 1.5, *WORDS])
+def one_of(*choices):
+    return st.sampled_from(choices)
 
 
-def junk_object(rng, depth=4, keys=KEYS):
-    members = {}
-    for key in rng.choices(keys, k=rng.randrange(6)):
-        if key == "type" and rng.random() < 0.9:
-            members[key] = rng.choice(TYPES + VENDOR_TYPES)
-        elif key == "role" and rng.random() < 0.9:
-            members[key] = rng.choice([*ROLES, "model", "function"])
-        else:
-            members[key] = junk(rng, depth - 1, keys)
-    return members
+def some(*keys, values=(None, *WORDS)):
+    return dict.fromkeys(keys, one_of(*values))
 
 
-def junk_attribute(rng):
-    """A message attribute, and a value that has roughly its shape."""
-    attribute = rng.choice(names.MESSAGE_ATTRIBUTES)
-
-    def block():
-        return {"type": rng.choice([None, *TYPES, *VENDOR_TYPES])} | junk_object(rng, 3)
-
-    def message():
-        blocks = {rng.choice(("parts", "content")): [block() for _ in range(rng.randrange(4))]}
-        return {"role": rng.choice([None, "model", *ROLES])} | blocks | junk_object(rng, 3)
-
-    entry = message if attribute in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES) else block
-    return attribute, junk(rng) if rng.random() < 0.1 else [entry() for _ in range(rng.randrange(4))]
+def merged(*objects):
+    return st.tuples(*objects).map(
+        lambda found: {key: value for each in found for key, value in each.items()}
+    )
 
 
-def usual_attribute(rng):
-    """A message attribute with only the target's fields, now and then on the wrong type of part."""
+def objects_of(members):
+    member = (
+        st.tuples(st.just("type"), one_of(*TYPES, *VENDOR_TYPES))
+        | st.tuples(st.just("role"), one_of(*ROLES, "model", "function"))
+        | st.tuples(one_of(*KEYS), members)
+        | st.tuples(one_of(*KEYS), one_of(*WORDS))
+    )
+    return st.lists(member, max_size=5).map(dict)
 
-    def some(*keys, values=(None, *WORDS)):
-        return {key: rng.choice(values) for key in keys if rng.random() < 0.25}
 
-    def payloads(*keys):
-        return {key: junk(rng, 2) for key in keys if rng.random() < 0.4}
+def nested(depth):
+    scalars = one_of(None, True, False, 0, 7, 1.5, *WORDS)
+    if not depth:
+        return scalars
+    inner = nested(depth - 1)
+    return scalars | objects_of(inner) | st.lists(inner, max_size=2) | inner.map(json.dumps)
 
-    def fields_of(kind):
-        if kind == "tool_call":
-            return some("id", "name") | payloads("arguments")
-        if kind == "tool_call_response":
-            return some("id", "name") | payloads("response")
-        if kind in ("text", "compaction"):
-            return some("text_signature") | payloads("content")
-        if kind in ("thinking", "reasoning"):
-            redacted = some("redacted", values=(None, True, False))
-            return some("signature", "provider_name") | redacted | payloads("content")
-        return (
-            some("modality", "file_id")
-            | some("uri", "url", values=(None, "https://m.example/a", "s3://b/a"))
-            | some("mime_type", "media_type", values=(None, "", "image/png", "application/pdf"))
-            | payloads("content")
-        )
 
-    def part():
-        kind = rng.choice(TYPES)
-        return {"type": kind} | fields_of(kind if rng.random() < 0.95 else rng.choice(TYPES))
+junk = nested(2)
 
-    def message():
-        parts = [part() for _ in range(rng.randrange(4))]
-        return {"role": rng.choice(ROLES), "parts": parts} | some("name", "finish_reason", "model", "api")
 
-    def tool():
-        return {"name": "f"} | some("type", "description") | payloads("parameters")
+def attributes(message, part, tool):
+    """A message attribute's name, and a list of what it holds."""
+    entries = {names.SYSTEM_INSTRUCTIONS: part, names.TOOL_DEFINITIONS: tool}
+    return st.one_of(
+        st.tuples(st.just(name), st.lists(entries.get(name, message), max_size=3))
+        for name in names.MESSAGE_ATTRIBUTES
+    )
 
-    attribute = rng.choice(names.MESSAGE_ATTRIBUTES)
-    entry = {names.SYSTEM_INSTRUCTIONS: part, names.TOOL_DEFINITIONS: tool}.get(attribute, message)
-    return attribute, [entry() for _ in range(rng.randrange(4))]
+
+_block = merged(st.fixed_dictionaries({"type": one_of(None, *TYPES, *VENDOR_TYPES)}), objects_of(junk))
+_junk_message = merged(
+    st.fixed_dictionaries({"role": one_of(None, "model", *ROLES)}),
+    st.dictionaries(one_of("parts", "content"), st.lists(_block, max_size=3), min_size=1, max_size=1),
+    objects_of(junk),
+)
+# Values that have roughly the shape of their attribute.
+junk_attributes = attributes(_junk_message, _block, _block) | st.tuples(
+    one_of(*names.MESSAGE_ATTRIBUTES), junk
+)
+
+
+def _usual_part(kind):
+    fields = some(*parts.FIELDS[kind])
+    if kind in parts.MEDIA:
+        fields = some("modality", "file_id") | {"content": junk}
+        fields |= some("uri", "url", values=(None, "https://m.example/a", "s3://b/a"))
+        fields |= some("mime_type", "media_type", values=(None, "", "image/png", "application/pdf"))
+    elif "redacted" in fields:
+        fields |= some("redacted", values=(None, True, False))
+    if kind in parts.PAYLOAD_OF:
+        fields[parts.PAYLOAD_OF[kind]] = junk
+    return st.fixed_dictionaries({"type": st.just(kind)}, optional=fields)
+
+
+_part = st.one_of(map(_usual_part, parts.FIELDS))
+# Values with only the target's fields.
+usual_attributes = attributes(
+    st.fixed_dictionaries(
+        {"role": one_of(*ROLES), "parts": st.lists(_part, max_size=3)},
+        optional=some("name", "finish_reason", "model", "api"),
+    ),
+    _part,
+    st.fixed_dictionaries({}, optional=some("name", "type", "description") | {"parameters": junk}),
+)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from genai_collector.genai.jsontext import Unreadable
-from genai_collector.genai.rewriter import Rewriter
+from genai_collector.genai.rules.rewriter import Rewriter
+from genai_collector.util.jsontext import Unreadable
 
 CASES = [
     json.loads(line) for line in (Path(__file__).parents[1] / "data/cases.jsonl").read_bytes().splitlines()

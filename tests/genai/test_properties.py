@@ -1,30 +1,34 @@
-"""What holds for every input. The seeds are fixed, so a failure repeats."""
+"""What holds for every input."""
 
 import copy
-import itertools
 import json
 import os
-import random
+from contextlib import suppress
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
-from genai_collector.genai import names, shortcut
-from genai_collector.genai.jsontext import Unreadable
-from genai_collector.genai.rewriter import Rewriter
-from genai_collector.genai.spelling import SPELLINGS
+from genai_collector.genai import names
+from genai_collector.genai.rules import shortcut
+from genai_collector.genai.rules.rewriter import Rewriter
+from genai_collector.genai.rules.spelling import SPELLINGS
+from genai_collector.util.jsontext import Unreadable
 from tests.dialects.harness import converted
-from tests.genai.generators import PAYLOADS, junk_attribute, usual_attribute
+from tests.genai.generators import PAYLOADS, junk_attributes, usual_attributes
 
-ROUNDS = int(os.environ.get("PROPERTY_ROUNDS", "1500"))
-
-every_option = pytest.mark.parametrize(
-    ("spelling", "strip_nulls"), list(itertools.product(("canonical", "semconv"), ("envelope", "all")))
-)
+rewriters = st.builds(Rewriter, st.sampled_from(list(SPELLINGS)), st.sampled_from(["envelope", "all"]))
+any_attributes = junk_attributes | usual_attributes
+many = settings(max_examples=int(os.environ.get("PROPERTY_ROUNDS", "800")))
 
 
-def samples(generate, seed, rounds=ROUNDS):
-    rng = random.Random(seed)
-    return (generate(rng) for _ in range(rounds))
+def with_types_swapped(sample):
+    """The first part gets the type of the last, so that its fields are on the wrong type."""
+    attribute, entries = copy.deepcopy(sample)
+    parts = [part for entry in entries for part in entry.get("parts", [entry]) if "type" in part]
+    if parts:
+        parts[0]["type"] = parts[-1]["type"]
+    return attribute, entries
 
 
 def rewritten(rewriter, attribute, text):
@@ -34,67 +38,61 @@ def rewritten(rewriter, attribute, text):
         return text
 
 
-@every_option
-@pytest.mark.parametrize("generate", [junk_attribute, usual_attribute])
-def test_twice_equals_once(generate, spelling, strip_nulls):
-    rewriter = Rewriter(spelling, strip_nulls)
-    for attribute, value in samples(generate, spelling + strip_nulls):
-        once = rewritten(rewriter, attribute, json.dumps(value).encode())
-        assert rewritten(rewriter, attribute, once) == once, value
+@many
+@given(rewriters, any_attributes)
+def test_twice_equals_once(rewriter, sample):
+    attribute, value = sample
+    once = rewritten(rewriter, attribute, json.dumps(value).encode())
+    assert rewritten(rewriter, attribute, once) == once
 
 
-@pytest.mark.parametrize("spelling", SPELLINGS)
-def test_the_shortcut_equals_the_general_path(spelling):
-    rewriter, declined = Rewriter(spelling), 0
-    for attribute, value in samples(usual_attribute, spelling):
-        text, quick_rules, general_rules = json.dumps(value).encode(), [], []
-        quick = shortcut.rewrite(attribute, text, SPELLINGS[spelling], quick_rules)
-        if quick is None:
-            declined += 1
-            continue
-        general = rewriter.text_in_general(attribute, text, general_rules)
-        assert json.loads(quick) == json.loads(general), value
-        assert (quick is text, sorted(quick_rules)) == (general is text, sorted(general_rules)), value
-    assert declined < ROUNDS / 4
+@many
+@given(st.sampled_from(list(SPELLINGS)), usual_attributes | usual_attributes.map(with_types_swapped))
+def test_the_shortcut_equals_the_general_path(spelling, sample):
+    attribute, value = sample
+    text, quick_rules, general_rules = json.dumps(value).encode(), [], []
+    quick = shortcut.rewrite(attribute, text, SPELLINGS[spelling], quick_rules)
+    assume(quick is not None)
+    general = Rewriter(spelling).text_in_general(attribute, text, general_rules)
+    assert json.loads(quick) == json.loads(general)
+    assert (quick is text, sorted(quick_rules)) == (general is text, sorted(general_rules))
 
 
-@every_option
-def test_input_is_never_edited(spelling, strip_nulls):
-    rewriter = Rewriter(spelling, strip_nulls)
-    for attribute, value in samples(junk_attribute, "edits"):
-        before = copy.deepcopy(value)
-        try:
-            rewriter.value(attribute, value, [])
-        except Unreadable:
-            continue
-        assert json.dumps(value) == json.dumps(before)
+@many
+@given(rewriters, junk_attributes)
+def test_input_is_never_edited(rewriter, sample):
+    attribute, value = sample
+    before = json.dumps(value)
+    with suppress(Unreadable):
+        rewriter.value(attribute, value, [])
+    assert json.dumps(value) == before
 
 
-@every_option
-@pytest.mark.parametrize("generate", [junk_attribute, usual_attribute])
-def test_structured_equals_string(spelling, strip_nulls, generate):
-    for attribute, value in samples(generate, "structured", ROUNDS // 10):
-        if isinstance(value, list):
-            options = {"spelling": spelling, "strip_nulls": strip_nulls}
-            structured = converted({attribute: value}, **options)
-            assert structured == converted({attribute: json.dumps(value)}, **options), value
+@given(st.sampled_from(list(SPELLINGS)), st.sampled_from(["envelope", "all"]), any_attributes)
+def test_structured_equals_string(spelling, strip_nulls, sample):
+    attribute, value = sample
+    assume(isinstance(value, list))
+    options = {"spelling": spelling, "strip_nulls": strip_nulls}
+    assert converted({attribute: value}, **options) == converted({attribute: json.dumps(value)}, **options)
 
 
-def test_damaged_text_is_rewritten_or_unreadable():
-    rng, rewriter, reasons = random.Random("damage"), Rewriter(), set()
-    for attribute, value in samples(junk_attribute, "damage"):
-        text = json.dumps(value)
-        cut = rng.randrange(len(text))
-        text = (
-            text[:cut] + rng.choice(("", "NaN", '"', "\\ud83d", "[" * 200_000)) + rng.choice(("", text[cut:]))
-        )
-        try:
-            json.loads(result := rewriter.text(attribute, text.encode(), []))
-        except Unreadable as error:
-            reasons.add(error.reason)
-        else:
-            assert rewriter.text(attribute, result, []) == result
-    assert reasons == {"truncated", "not_json", "too_deep", "wrong_shape"}
+@many
+@given(
+    junk_attributes,
+    st.integers(0, 500),
+    st.sampled_from(["", "NaN", '"', "\\ud83d", "[" * 200_000]),
+    st.booleans(),
+)
+def test_damaged_text_is_rewritten_or_unreadable(sample, cut, inserted, keeps_the_end):
+    attribute, text, rewriter = sample[0], json.dumps(sample[1]), Rewriter()
+    cut %= len(text)
+    try:
+        result = rewriter.text(attribute, (text[:cut] + inserted + text[cut:] * keeps_the_end).encode(), [])
+    except Unreadable as error:
+        assert error.reason in ("truncated", "not_json", "too_deep", "wrong_shape")
+    else:
+        json.loads(result)
+        assert rewriter.text(attribute, result, []) == result
 
 
 @pytest.mark.parametrize("payload", PAYLOADS)

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from genai_collector.genai import jsontext, names
+from genai_collector.genai import names
+from genai_collector.util import jsontext
 from tests.dialects.harness import MANIFEST, normalized_items, parsed
 from tests.interop.programs import PEERS
 

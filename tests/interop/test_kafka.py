@@ -16,7 +16,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from bench import peers
 from bench.process import Process, listening
 from genai_collector.otlp.signals import SIGNALS
-from genai_collector.receivers.kafka import MAX_ASIDE_BYTES
+from genai_collector.receivers.kafka.receiver import MAX_ASIDE_BYTES
 from tests.interop.kafka_broker import KafkaBroker
 from tests.support import otlp
 from tests.support.collector import cli, pipeline

@@ -5,8 +5,8 @@ from random import Random
 import cramjam
 import pytest
 
-from genai_collector.otlp.compression import TooLarge, decompress, zstd
-from genai_collector.otlp.wire import BadData
+from genai_collector.otlp.codec.compression import TooLarge, decompress, zstd
+from genai_collector.otlp.codec.wire import BadData
 
 ENCODERS = [
     ("gzip", gzip.compress),

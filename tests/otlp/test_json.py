@@ -5,10 +5,10 @@ from random import Random
 import pytest
 from google.protobuf import json_format
 
-from genai_collector.otlp import json_decode, json_encode, json_shortcut
+from genai_collector.otlp.codec import json_decode, json_encode, json_shortcut
+from genai_collector.otlp.codec.validate import validate
+from genai_collector.otlp.codec.wire import BadData
 from genai_collector.otlp.signals import SIGNALS, TRACES
-from genai_collector.otlp.validate import validate
-from genai_collector.otlp.wire import BadData
 from tests.support.arbitrary import fill, nested, request_with
 from tests.support.otlp import attributes_of, items_of
 

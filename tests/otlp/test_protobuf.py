@@ -1,10 +1,10 @@
 import pytest
 
 from genai_collector.otlp import values
-from genai_collector.otlp.limits import MAX_ELEMENTS
+from genai_collector.otlp.codec.limits import MAX_ELEMENTS
+from genai_collector.otlp.codec.validate import validate
+from genai_collector.otlp.codec.wire import BadData, delimited
 from genai_collector.otlp.signals import TRACES
-from genai_collector.otlp.validate import validate
-from genai_collector.otlp.wire import BadData, delimited
 from tests.support.arbitrary import nested, request_with
 from tests.support.otlp import attributes_of, items_of, numbered
 
@@ -51,21 +51,9 @@ def test_bad_data_is_named(data, cause):
         validate(TRACES, data, set())
 
 
-@pytest.mark.parametrize(
-    "size", [0, 1, 126, 127, 128, 129, 16_382, 16_383, 16_384, 16_385, 2**21 - 1, 2**21, 2**21 + 1]
-)
-def test_text_is_found_behind_every_length_of_header(size):
-    assert values.text_of(values.encode("x" * size)) == b"x" * size
-
-
-def test_text_beside_an_unknown_field():
-    assert values.text_of(b"\x0a\x01x\x78\x01") == values.text_of(b"\x78\x01\x0a\x01x") == b"x"
-    assert values.text_of(values.encode(7)) is None
-
-
 def test_values_round_trip():
     value = {
         "a": [1, -1, 2**63 - 1, 0, 1.5, 0.0, True, False, None, "", "é", b"", b"\xff", [], {}],
         "": {"b": "c" * 200},
     }
-    assert repr(values.decode(values.encode(value))) == repr(value)
+    assert repr(values.read(values.build(value))) == repr(value)

@@ -5,12 +5,15 @@ from random import Random
 
 import pytest
 
-from genai_collector.caching import BoundedCache
-from genai_collector.genai import jsonscan, jsontext, names, piecewise
-from genai_collector.genai.rewriter import Rewriter
-from genai_collector.otlp import fields, json_decode, json_encode, pieces, split, validate
+from genai_collector.genai import names
+from genai_collector.genai.rules import piecewise
+from genai_collector.genai.rules.rewriter import Rewriter
+from genai_collector.otlp import splitting
+from genai_collector.otlp.codec import fields, json_decode, json_encode, pieces, validate
+from genai_collector.otlp.codec.wire import BadData
 from genai_collector.otlp.signals import SIGNALS, TRACES
-from genai_collector.otlp.wire import BadData
+from genai_collector.util import jsonscan, jsontext
+from genai_collector.util.caching import BoundedCache
 from tests.otlp.test_splitting import with_origins
 from tests.support.arbitrary import fill, request_with
 from tests.support.otlp import items_of
@@ -50,8 +53,9 @@ def test_protobuf(signal, monkeypatch):
             patch.setattr(pieces, "_PIECE_SIZE", random.choice([100, 20_000]))
             patch.setattr(validate, "LARGE", 0)
             payloads = validate.validate(signal, whole, set())
-            assert with_origins(signal, *pieces.cut(signal, whole)) == with_origins(signal, whole)
-            assert sum(each.items for each in payloads) == split.counted(signal, whole).items
+            cut = [splitting.counted(signal, piece) for piece in pieces.cut(signal, whole)]
+            assert with_origins(signal, *cut) == with_origins(signal, splitting.counted(signal, whole))
+            assert sum(each.items for each in payloads) == splitting.counted(signal, whole).items
             assert fields.count_elements(request.DESCRIPTOR, whole, 0, len(whole), 10**9) == elements_in(
                 request
             )

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from genai_collector.delivery.bisector import Bisector
-from genai_collector.otlp import split
+from genai_collector.otlp import splitting
 from genai_collector.otlp.signals import METRICS, SIGNALS, TRACES
 from tests.support.arbitrary import fill
 from tests.support.otlp import numbered, span, traces
@@ -37,9 +37,9 @@ def with_origins(signal, *payloads):
 
 
 def requests_of(signal, payloads, max_items, max_bytes):
-    file, requests = Bisector(payloads, partial(split.halve, signal)), []
+    file, requests = Bisector(payloads, partial(splitting.halve, signal)), []
     while file.ready:
-        requests.append(split.join(file.take(max_items, max_bytes).payloads))
+        requests.append(splitting.join(file.take(max_items, max_bytes).payloads))
     return requests
 
 
@@ -47,17 +47,17 @@ def requests_of(signal, payloads, max_items, max_bytes):
 def test_splitting_keeps_every_item_with_its_resource_and_scope(signal):
     for seed in range(15):
         random = Random(seed)
-        payload = split.counted(signal, fill(random, signal.request()).SerializeToString())
+        payload = splitting.counted(signal, fill(random, signal.request()).SerializeToString())
         max_items = random.randint(1, 6)
         pieces = requests_of(signal, [payload], max_items, random.randint(1, 60_000))
         assert with_origins(signal, *pieces) == with_origins(signal, payload)
         assert all(
-            split.counted(signal, piece.data) == piece and piece.items <= max_items for piece in pieces
+            splitting.counted(signal, piece.data) == piece and piece.items <= max_items for piece in pieces
         )
 
 
 def test_small_requests_are_joined_and_large_ones_split_to_the_limit():
-    payloads = [split.counted(TRACES, numbered(range(count), padding=500)) for count in (1, 2, 90, 1, 1)]
+    payloads = [splitting.counted(TRACES, numbered(range(count), padding=500)) for count in (1, 2, 90, 1, 1)]
     pieces = requests_of(TRACES, payloads, 1000, 10_000)
     assert all(7500 <= piece.size <= 10_000 for piece in pieces[:-1])
     assert sum(piece.items for piece in pieces) == 95
@@ -65,5 +65,5 @@ def test_small_requests_are_joined_and_large_ones_split_to_the_limit():
 
 def test_a_huge_resource_is_not_repeated_for_every_span():
     data = traces(*(span(padding=100) for _ in range(2000)), service="x" * 100_000)
-    pieces = requests_of(TRACES, [split.counted(TRACES, data)], 10_000, 50_000)
+    pieces = requests_of(TRACES, [splitting.counted(TRACES, data)], 10_000, 50_000)
     assert sum(piece.size for piece in pieces) < 3 * len(data)

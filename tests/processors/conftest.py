@@ -1,9 +1,12 @@
 import pytest
 
-from genai_collector.metrics import REGISTRY
+from genai_collector.processors.usage import meters
+from tests.support import metrics
 
 
 @pytest.fixture(autouse=True)
-def _metrics_start_at_zero(monkeypatch):
-    for metric in REGISTRY.values():
-        monkeypatch.setattr(metric, "series", {})
+def _metrics_start_at_zero():
+    meters.TOTALS_BY_LABELS.clear()
+    for metric in (*meters._TOTALS, meters.CALLS, meters.UNPRICED, meters.DURATION):
+        metric.clear()
+    metrics.start_at_zero()

@@ -65,3 +65,15 @@ def test_the_example_function(backend, start_collector, monkeypatch):
     (kept,) = map(attributes_of, backend.wait_for(1))
     assert json.loads(kept[names.OUTPUT_MESSAGES]) == [message("assistant", call)]
     assert kept["app.tools_called"] == ["find_order"]
+
+
+def test_a_cost_added_after_limit_leaves_the_span_within_its_limit(backend, start_collector):
+    processors = {"limit": {"max_span_bytes": 2000}, "usage": {"prices": {"m": {"input": 1, "output": 1}}}}
+    collector = start_collector(
+        config=pipeline({"otlp_http": {"endpoint": backend.http_url}}, processors=processors)
+    )
+    facts = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m", "gen_ai.usage.input_tokens": 5}
+    collector.send(traces(*(span(attributes=facts | {"text": "x" * size}) for size in range(1750, 1950))))
+    spans = backend.wait_for(200)
+    assert max(each.ByteSize() for each in spans) == 2000
+    assert all("gen_ai.cost.usd" in attributes_of(each) for each in spans)

@@ -5,20 +5,20 @@ import random
 import pytest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from genai_collector.config.limit import LimitSettings
-from genai_collector.errors import ConfigError
+from genai_collector.component.host import Host
+from genai_collector.config.errors import ConfigError
 from genai_collector.genai import names
-from genai_collector.processors.base import Context
-from genai_collector.processors.limit import Limit
-from genai_collector.processors.limit.processor import NOTE
-from tests.processors.harness import CAPTURE_NAMES, captured, message, normalize, processed, run, text, total
+from genai_collector.processors.limit import LimitSettings
+from genai_collector.processors.limit.processor import NOTE, Limit
+from tests.processors.harness import CAPTURE_NAMES, captured, message, normalize, processed, run, text
+from tests.support.metrics import total
 from tests.support.otlp import MESSAGES, attributes_of, items_of, key_values, logs, span, traces
 
 IMAGE = base64.b64encode(bytes(range(250)) * 20).decode()
 
 
 def limit(attribute=None, whole=None):
-    return Limit(LimitSettings(attribute, whole), Context("limit"))
+    return Limit(LimitSettings(attribute, whole), Host("limit"))
 
 
 def fitted(value, budget, key=MESSAGES):
@@ -262,7 +262,7 @@ def json_type(value):
 
 @pytest.mark.parametrize("limit", [64, 125, 127, 128, 255, 256, 4096, 16_380, 16_383, 16_384, 1 << 21])
 def test_a_value_one_byte_over_is_found_wherever_it_stands(limit):
-    processor = Limit(LimitSettings(max_attribute_bytes=limit), Context("limit"))
+    processor = Limit(LimitSettings(max_attribute_bytes=limit), Host("limit"))
     for size in (limit, limit + 1):
         attributes = key_values({"a": "x" * size})
         requests = [

@@ -3,12 +3,13 @@ import sys
 
 import pytest
 
-from genai_collector.config.python import PythonSettings
-from genai_collector.errors import ConfigError
+from genai_collector.component.host import Host
+from genai_collector.config.errors import ConfigError
 from genai_collector.genai import names
-from genai_collector.processors.base import Context
-from genai_collector.processors.python import PythonFunction
-from tests.processors.harness import message, normalize, processed, run, text, total
+from genai_collector.processors.python import PythonSettings
+from genai_collector.processors.python.processor import PythonFunction
+from tests.processors.harness import message, normalize, processed, run, text
+from tests.support.metrics import total
 from tests.support.otlp import MESSAGES, attributes_of, items_of, span, traces
 
 HELLO = [message("user", text("a private word"))]
@@ -20,7 +21,7 @@ def load(tmp_path, monkeypatch):
 
     def load(*lines, function="users_module:edit", start="def edit(span):", **options):
         (tmp_path / "users_module.py").write_text("\n    ".join((start, *lines)))
-        return PythonFunction(PythonSettings(function, str(tmp_path), **options), Context("python"))
+        return PythonFunction(PythonSettings(function, str(tmp_path), **options), Host("python"))
 
     yield load
     sys.modules.pop("users_module", None)

@@ -5,13 +5,13 @@ import random
 import pytest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from genai_collector.config.redact import RedactSettings
-from genai_collector.errors import ConfigError
+from genai_collector.component.host import Host
+from genai_collector.config.errors import ConfigError
 from genai_collector.genai import names
 from genai_collector.otlp.batch import Batch, Payload
 from genai_collector.otlp.signals import TRACES
-from genai_collector.processors.base import Context
-from genai_collector.processors.redact import Redact, prefilter, processor
+from genai_collector.processors.redact import RedactSettings, prefilter, processor
+from genai_collector.processors.redact.processor import Redact
 from tests.processors.harness import (
     CAPTURE_NAMES,
     TRUTH,
@@ -21,9 +21,9 @@ from tests.processors.harness import (
     processed,
     run,
     text,
-    total,
 )
 from tests.processors.samples import API_KEY, CARD, EMAIL, ORDINARY, PRIVATE_KEY, SECRETS
+from tests.support.metrics import total
 from tests.support.otlp import MESSAGES, attributes_of, items_of, key_values, logs, span, traces
 
 PLANTED = [(kind, secret) for kind, secrets in SECRETS.items() for secret in secrets]
@@ -37,7 +37,7 @@ CUSTOM = ["EMP-1234", "Projekt\nGRÜN", '\\\\files\\team "q/3 🙂"', "/home/jan
 
 
 def redact(**options):
-    return Redact(RedactSettings(**options), Context("redact"))
+    return Redact(RedactSettings(**options), Host("redact"))
 
 
 DEFAULT = redact()
@@ -134,10 +134,10 @@ def test_more_secrets_than_searches():
 
 def test_what_an_earlier_processor_wrote_is_covered_and_the_span_says_so():
     batch = Batch(TRACES, Payload(traces(span()), 1))
-    item = batch.groups[0].open(0)
-    item.set_json(MESSAGES, [message("user", text(EMAIL))])
-    DEFAULT.process(batch)
-    assert item.json(MESSAGES) == [message("user", text("[REDACTED:email]"))]
+    (item,) = batch.records()
+    item.set_messages(MESSAGES, [message("user", text(EMAIL))])
+    DEFAULT.apply(batch)
+    assert item.messages(MESSAGES) == [message("user", text("[REDACTED:email]"))]
     assert item.fired == ["redact"]
 
 
@@ -155,8 +155,8 @@ def test_a_deep_structured_value_is_withheld():
     for _ in range(200):
         nested = [nested]
     batch = Batch(TRACES, Payload(traces(span()), 1))
-    batch.groups[0].open(0).set("deep", nested)
-    DEFAULT.process(batch)
+    batch.records()[0].set("deep", nested)
+    DEFAULT.apply(batch)
     assert EMAIL.encode() not in batch.close().data
     assert total("redactions_total", detector="withheld") == 1
 

@@ -8,12 +8,13 @@ from struct import Struct
 import pytest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from genai_collector.config.usage import PriceSettings, UsageSettings
+from genai_collector.component.host import Host
 from genai_collector.genai import names
-from genai_collector.processors.base import Context
-from genai_collector.processors.usage import Usage, ledger, prices, table
+from genai_collector.processors.usage import PriceSettings, UsageSettings, ledger, prices, table
 from genai_collector.processors.usage.call import Tokens
-from tests.processors.harness import CAPTURE_NAMES, TRUTH, captured, normalize, processed, run, total
+from genai_collector.processors.usage.processor import Usage
+from tests.processors.harness import CAPTURE_NAMES, TRUTH, captured, normalize, processed, run
+from tests.support.metrics import total
 from tests.support.otlp import CAPTURES, attributes_of, items_of, key_values, logs, span, traces
 
 genai_prices = pytest.importorskip("genai_prices")
@@ -36,7 +37,7 @@ def _nothing_is_remembered():
 
 
 def usage(data_dir=None, **options):
-    return Usage(UsageSettings(**options), Context("usage", data_dir))
+    return Usage(UsageSettings(**options), Host("usage", data_dir))
 
 
 def call(attributes=None, **fields):
@@ -209,8 +210,8 @@ def test_the_table_is_private_and_forgets_only_the_oldest(tmp_path, monkeypatch,
     record = Struct("<Q")
     writer, reader = (table.Table(record, tmp_path / "seen") for _ in range(2))
     for number in range(500):
-        writer.point(b"%d" % number, writer.add(record.pack(number)))
-    assert [reader.point(b"%d" % number) for number in (0, 490, 499)] == [None, (490,), (499,)]
+        writer.swap(b"%d" % number, writer.add(record.pack(number)))
+    assert [reader.get(b"%d" % number) for number in (0, 490, 499)] == [None, (490,), (499,)]
     assert stat.S_IMODE(os.stat(tmp_path / "seen").st_mode) == 0o600
 
 
@@ -287,15 +288,7 @@ def test_litellms_raw_span_adds_nothing_when_it_comes_first():
 
 
 @pytest.mark.parametrize("signal", ["traces", "logs"])
-def test_the_cost_is_written_alike_whether_or_not_an_item_is_open(signal):
+def test_the_cost_is_written_on_spans_and_log_records(signal):
     data = traces(call()) if signal == "traces" else logs(RECORD)
-
-    class Opener:
-        def process(self, batch):
-            batch.groups[0].open(0)
-
-    (closed,), (opened,) = (
-        items_of(signal, run(data, *first, usage(), signal=signal)) for first in ((), [Opener()])
-    )
-    assert closed == opened
-    assert attributes_of(closed) == CHAT | {names.COST_USD: pytest.approx(0.0045)}
+    (result,) = items_of(signal, run(data, usage(), signal=signal))
+    assert attributes_of(result) == CHAT | {names.COST_USD: pytest.approx(0.0045)}

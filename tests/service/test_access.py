@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 from genai_collector.config.addresses import Address
-from genai_collector.exporters.proxy import proxy_for
+from genai_collector.net.proxy import proxy_for
 from tests.support.backend import Answer
 from tests.support.collector import pipeline
 from tests.support.net import eventually

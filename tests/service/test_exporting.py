@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -111,3 +112,15 @@ def test_each_pipeline_has_its_own_spelling(backend, start_backend, start_collec
     assert '"reasoning"' in attributes_of(phoenix.wait_for(1)[0])[MESSAGES]
     assert backend.accepted[0].headers["authorization"] == "Bearer a$$b${c}"
     assert post(collector.http_url, b"", "logs").status == 404
+
+
+@pytest.mark.parametrize("change", ["grpc.__version__ = '1.99.0'", "del sys.modules['grpc._cython.cygrpc']"])
+def test_a_grpcio_without_the_private_part_works_and_says_so_once(backend, start_collector, change):
+    script = f"import sys, grpc.aio; {change}; from genai_collector.cli import main; main()"
+    collector = start_collector(
+        "--export", backend.grpc_url, "--protocol", "grpc", command=[sys.executable, "-c", script]
+    )
+    for number in range(3):
+        collector.send(numbered([number]))
+    assert len(backend.wait_for(3)) == 3
+    assert collector.log.count("gzip is slower") == 1

@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from genai_collector.otlp import json_encode
-from genai_collector.otlp.limits import MAX_ELEMENTS, MAX_NESTED_ELEMENTS
+from genai_collector.otlp.codec import json_encode
+from genai_collector.otlp.codec.limits import MAX_ELEMENTS, MAX_NESTED_ELEMENTS
+from genai_collector.otlp.codec.wire import delimited
 from genai_collector.otlp.signals import TRACES
-from genai_collector.otlp.wire import delimited
 from tests.support.collector import COMMAND, pipeline
 from tests.support.net import eventually
 from tests.support.otlp import (

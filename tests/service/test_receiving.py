@@ -12,9 +12,10 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
-from genai_collector.otlp import json_decode, json_encode, split, values
+from genai_collector.otlp import splitting, values
+from genai_collector.otlp.codec import json_decode, json_encode
+from genai_collector.otlp.codec.wire import delimited
 from genai_collector.otlp.signals import SIGNALS, TRACES
-from genai_collector.otlp.wire import delimited
 from tests.otlp.test_compression import ENCODERS
 from tests.support.arbitrary import request_with
 from tests.support.otlp import (
@@ -70,11 +71,11 @@ def test_every_capture_arrives_whole(backend, collector):
     for path in sorted(CAPTURES.glob("*/*")):
         signal, is_json, data = SIGNALS[path.name.split(".")[1]], path.suffix == ".json", path.read_bytes()
         assert post(collector.http_url, data, signal.name, JSON if is_json else PROTOBUF).status == 200, path
-        sent[signal] += split.counted(signal, json_decode.decode(signal, data) if is_json else data).items
+        sent[signal] += splitting.counted(signal, json_decode.decode(signal, data) if is_json else data).items
     for signal in SIGNALS.values():
         collector.wait_for_metric(f"otelcol_exporter_sent_{signal.unit}_total", sent[signal])
         arrived = b"".join(request.data for request in backend.accepted if request.signal == signal.name)
-        assert split.counted(signal, arrived).items == sent[signal] > 50
+        assert splitting.counted(signal, arrived).items == sent[signal] > 50
 
 
 def test_events_log_records_and_structured_values(backend, collector):

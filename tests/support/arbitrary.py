@@ -2,8 +2,8 @@
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from genai_collector.otlp.twins import ID_SIZES
-from genai_collector.otlp.wire import delimited
+from genai_collector.otlp.codec.derived_schema import ID_SIZES
+from genai_collector.otlp.codec.wire import delimited
 
 TEXTS = [
     "",

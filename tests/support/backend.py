@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import grpc
 
-from genai_collector.otlp import json_decode
-from genai_collector.otlp.compression import zstd
+from genai_collector.otlp.codec import json_decode
+from genai_collector.otlp.codec.compression import zstd
 from genai_collector.otlp.signals import SIGNALS
 
 from .net import eventually, free_port

@@ -5,7 +5,7 @@ import time
 
 from google.rpc.error_details_pb2 import RetryInfo
 
-from genai_collector.otlp import split
+from genai_collector.otlp import splitting
 from genai_collector.otlp.signals import SIGNALS
 
 from .backend import Answer
@@ -14,7 +14,7 @@ SIGN_IN_PAGE = b"<!DOCTYPE html>\n<html><body><form>Sign in to continue</form></
 
 
 def items_in(request):
-    return split.counted(SIGNALS[request.signal], request.data).items
+    return splitting.counted(SIGNALS[request.signal], request.data).items
 
 
 def token_bucket(burst=500_000, rate=2_000_000):

@@ -61,11 +61,21 @@ class Collector:
         self.command = [*command, "run", "--data-dir", str(self.data_dir), *map(str, arguments)]
         self.command += [f"--{name}={address}" for name, address in addresses.items()]
         if config is not None:
-            (folder / "config.yaml").write_text(
-                config if isinstance(config, str) else yaml.safe_dump(config, sort_keys=False)
-            )
+            self._write_config(config)
             self.command += ["--config", str(folder / "config.yaml")]
         self.process = None
+
+    def _write_config(self, config):
+        text = config if isinstance(config, str) else yaml.safe_dump(config, sort_keys=False)
+        self._log.with_name("config.yaml").write_text(text)
+
+    def reload(self, config, result="ok"):
+        before = self.metric("genai_collector_config_reloads_total")
+        expected = self.metric("genai_collector_config_reloads_total", result=result) + 1
+        self._write_config(config)
+        self.process.send_signal(signal.SIGHUP)
+        self.wait_for_metric("genai_collector_config_reloads_total", before + 1)
+        assert self.metric("genai_collector_config_reloads_total", result=result) == expected, self.log
 
     def start(self):
         with self._log.open("ab") as log, self._output.open("ab") as output:

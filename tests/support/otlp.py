@@ -14,6 +14,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from genai_collector.otlp import values
 from genai_collector.otlp.signals import SIGNALS
+from genai_collector.otlp.views_pb2 import Value
 
 CAPTURES = Path(__file__).parents[1] / "data/captures"
 PROTOBUF = "application/x-protobuf"
@@ -42,7 +43,9 @@ def key_values(attributes):
 
 
 def attributes_of(item):
-    return {each.key: values.decode(each.value.SerializeToString()) for each in item.attributes}
+    return {
+        each.key: values.read(Value.FromString(each.value.SerializeToString())) for each in item.attributes
+    }
 
 
 def span(name="chat", attributes=None, padding=0, **fields):

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..errors import UserError
-from ..terminal import printable
+from ..config.errors import UserError
+from ..util.terminal import printable
 from .demo import demo
-from .normalize import normalize
+from .offline import normalize
 from .queue import queue
 from .run import run, validate
 from .tail import tail

@@ -8,10 +8,11 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from ..genai import jsontext, names
-from ..genai.jsontext import Unreadable
-from ..otlp.item import STATUS_ERROR, Item
-from ..terminal import human_bytes, printable
+from ..genai import names, parts
+from ..otlp.record import STATUS_ERROR, Record
+from ..util import jsontext
+from ..util.jsontext import Unreadable
+from ..util.terminal import human_bytes, printable
 
 _ROLE_STYLES = {"system": "magenta", "user": "cyan", "assistant": "green", "tool": "yellow"}
 _TOKENS = {
@@ -22,14 +23,14 @@ _TOKENS = {
 }
 
 
-def draw(span: Item, service: str, rules: list[str], max_characters: int | None) -> RenderableType:
+def draw(span: Record, service: str, rules: list[str], max_characters: int | None) -> RenderableType:
     message = span.message
     title = " · ".join(_line(fact) for fact in (service, message.name, span.get(names.REQUEST_MODEL)) if fact)
     turns = Table.grid(padding=(0, 2))
     turns.add_column(justify="right", no_wrap=True, min_width=9, max_width=16)
     turns.add_column(overflow="fold")
-    for role, parts in _turns(span):
-        for index, part in enumerate(parts):
+    for role, its_parts in _turns(span):
+        for index, part in enumerate(its_parts):
             label = Text("" if index else _line(role), f"bold {_ROLE_STYLES.get(role, 'white')}")
             turns.add_row(label, _part(part, max_characters))
     if message.status.code == STATUS_ERROR:
@@ -45,7 +46,7 @@ def draw(span: Item, service: str, rules: list[str], max_characters: int | None)
     return Group(Rule(Text(title, "bold"), align="left", style="dim"), turns, Text(" · ".join(facts), "dim"))
 
 
-def _turns(span: Item) -> Iterator[tuple[str, list[Any]]]:
+def _turns(span: Record) -> Iterator[tuple[str, list[Any]]]:
     if instructions := _entries(span, names.SYSTEM_INSTRUCTIONS):
         yield "system", instructions
     for message in _entries(span, names.INPUT_MESSAGES) + _entries(span, names.OUTPUT_MESSAGES):
@@ -62,9 +63,9 @@ def _turns(span: Item) -> Iterator[tuple[str, list[Any]]]:
         yield "tool", [call, {"type": "tool_call_response", "response": span.get(names.TOOL_CALL_RESULT)}]
 
 
-def _entries(span: Item, key: str) -> list[Any]:
+def _entries(span: Record, key: str) -> list[Any]:
     try:
-        value = span.json(key)
+        value = span.messages(key)
     except Unreadable:
         value = span.get(key)
     return value if isinstance(value, list) else [value] if value else []
@@ -82,8 +83,8 @@ def _part(part: Any, limit: int | None) -> Text:
             return Text(f"→ {call}", "yellow")
         case {"type": "tool_call_response"}:
             return Text(f"← {_block(part.get('response'), limit)}", "yellow")
-        case {"type": "blob" | "binary", "content": str(content)}:
-            kind = part.get("mime_type") or part.get("media_type") or part.get("modality") or "data"
+        case {"content": str(content)} if parts.holds_inline_media(part):
+            kind = parts.mime_type_of(part) or part.get("modality") or "data"
             return Text(f"[{_line(kind)}, {human_bytes(len(content) * 3 // 4)}]", "blue")
         case {"type": str(kind), "url": str(url)} | {"type": str(kind), "uri": str(url)}:
             shown = url.partition(",")[0][:80] if url.startswith("data:") else url

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..config.model import SIGNAL_NAMES
-from ..errors import UserError, nearest
-from ..terminal import human_bytes, printable
+from ..component.factory import SIGNAL_NAMES
+from ..config.errors import UserError, nearest
+from ..util.terminal import human_bytes, printable
 from . import options
 
 if TYPE_CHECKING:
-    from ..delivery.maintenance import Selection
+    from ..storage.maintenance import Selection
 
 _MEANINGS = {
     "queued": "waiting to be sent",
@@ -39,13 +39,13 @@ def _subcommand(function: Any) -> click.Command:
 
 
 def _select(exporter: str | None, signal: str | None, **given: Any) -> "Selection":
-    from ..delivery import store
-    from ..delivery.maintenance import Selection
+    from ..storage import segments
+    from ..storage.maintenance import Selection
 
     data_dir = options.locate_service(given).data_dir
     if not data_dir.is_dir() or not os.access(data_dir, os.R_OK | os.X_OK):
         raise UserError(f"cannot read a data folder at {data_dir}; name the service's with --data-dir")
-    owners = sorted({owner for owner, _, _ in store.folders(data_dir)})
+    owners = sorted({owner for owner, _, _ in segments.folders(data_dir)})
     if exporter and exporter not in owners:
         raise UserError(f"--exporter: {exporter!r} has no queue in {data_dir}; {nearest(exporter, owners)}")
     return Selection(data_dir, exporter, signal)
@@ -103,7 +103,7 @@ def retry(to: str | None, **given: Any) -> None:
 )
 def export(set_aside: bool, output: Path | None, **given: Any) -> None:
     """Write stored data as OTLP JSON lines. It stays stored."""
-    from ..files import open_private
+    from ..storage.files import open_private
 
     selection = _select(**given)
     try:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..terminal import printable
+from ..util.terminal import printable
 from . import options
 from .options import address_option, option
 
@@ -32,17 +32,16 @@ def run(**given: Any) -> None:
 
     Each option is also a variable: --data-dir is GENAI_COLLECTOR_DATA_DIR.
     """
-    config = options.load_config(given)
     from ..runtime.serve import serve
 
-    serve(config)
+    serve(lambda: options.load_config(given))
 
 
 @click.command()
 @option("--config", "The YAML file to check.", type=click.Path(path_type=Path), metavar="FILE", required=True)
 def validate(**given: Any) -> None:
     """Check a config file and exit. A variable that is unset here is only a warning."""
-    from ..processors.chain import build_processors
+    from ..runtime.build import build_transforms
     from ..runtime.startup import refuse_loops
 
     warnings: list[str] = []
@@ -52,7 +51,7 @@ def validate(**given: Any) -> None:
         for warning in warnings:
             click.echo(f"warning: {printable(warning)}", err=True)
     refuse_loops(config)
-    build_processors(config, data_dir=None)
+    build_transforms(config, data_dir=None)
     for note in config.notes:
         click.echo(f"note: {printable(note)}", err=True)
     click.echo(f"{printable(str(given['config']))} is valid")

@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 import click
 
 from ..config.addresses import Address
-from ..errors import UserError
-from ..terminal import printable
+from ..config.errors import UserError
+from ..util.terminal import printable
 from . import options
 
 _MAX_CHARACTERS = 1000
@@ -79,8 +79,9 @@ def _show(lines: Iterator[bytes], max_characters: int | None) -> None:
     from opentelemetry.proto.trace.v1.trace_pb2 import Span
     from rich.console import Console
 
-    from ..otlp import json_decode, views_pb2
-    from ..otlp.item import Item
+    from ..otlp import views_pb2
+    from ..otlp.codec import json_decode
+    from ..otlp.record import Record
     from .conversation import draw
 
     console = Console()
@@ -92,7 +93,7 @@ def _show(lines: Iterator[bytes], max_characters: int | None) -> None:
             resource = {each["key"]: each["value"] for each in value["resource"].get("attributes", ())}
             service = resource.get("service.name", {}).get("stringValue", "")
             console.print(
-                draw(Item(views_pb2.Span.FromString(encoded)), service, value["rules"], max_characters)
+                draw(Record(views_pb2.Span.FromString(encoded)), service, value["rules"], max_characters)
             )
         elif "missed" in value:
             console.print(f"… {value['missed']:d} spans passed unseen", style="yellow", highlight=False)

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import msgspec
 
-from ..errors import ConfigError, nearest
-from .base import Needless, Settings
+from .errors import ConfigError, nearest
+from .settings import Ignored, Settings
 from .source import Expanded, Unknown, parse_yaml
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "": 1}
@@ -74,9 +74,11 @@ def _section(kind: type[Settings], value: Any, key: str, notes: list[str]) -> Se
         if field.required and field.name not in given:
             raise ConfigError(f"{prefix}{name}: this key is required")
     try:
-        return kind(**given)
+        settings = kind(**given)
     except ValueError as error:
         raise ConfigError(f"{key}: {error}") from None
+    notes += (prefix + note for note in settings.notes())
+    return settings
 
 
 def _annotated(kind: Any, marks: tuple[Any, ...], value: Any, key: str, notes: list[str]) -> Any:
@@ -86,7 +88,7 @@ def _annotated(kind: Any, marks: tuple[Any, ...], value: Any, key: str, notes: l
         value = int(_quantity(value, _BYTES, key, "a size, such as 65536 or 64MiB"))
     value = convert(kind, value, key, notes)
     for mark in marks:
-        if isinstance(mark, Needless):
+        if isinstance(mark, Ignored):
             notes.append(f"{key} is not needed: {mark.reason}")
         elif callable(mark) and not isinstance(value, Unknown):
             try:

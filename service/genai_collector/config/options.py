@@ -10,8 +10,9 @@ from urllib.parse import unquote
 
 import msgspec
 
-from ..errors import ConfigError, nearest
-from .model import SIGNAL_NAMES, Config, build_config
+from ..component.factory import SIGNAL_NAMES
+from .errors import ConfigError, nearest
+from .model import Config, build_config
 from .source import read_file
 
 PROTOCOLS = ("http/protobuf", "grpc", "http/json")

@@ -1,13 +1,12 @@
-"""Settings of the `service` section and of extensions."""
+"""Settings of the `service` section."""
 
 from typing import Annotated, Any, Literal
 
 from .addresses import ListenAddress
-from .base import Count, Needless, PositiveBytes, Seconds, Settings
+from .settings import NEEDS_RESTART, Count, Ignored, PositiveBytes, Seconds, Settings
 
 LogLevel = Literal["debug", "info", "warn", "error", "DEBUG", "INFO", "WARN", "ERROR"]
-_DURABLE = Needless("the queue is always synced, and returns its space as it drains")
-_PLAIN_NAMES = Needless("counters always end in _total, and have no unit or scope added")
+_PLAIN_NAMES = Ignored("counters always end in _total, and have no unit or scope added")
 
 
 class PipelineSettings(Settings, frozen=True):
@@ -19,12 +18,12 @@ class PipelineSettings(Settings, frozen=True):
 class Logs(Settings, frozen=True):
     level: LogLevel = "info"
     encoding: Literal["console", "json"] = "console"
-    development: Annotated[Any, Needless("logs have one form for each encoding")] = None
-    disable_caller: Annotated[Any, Needless("logs have one form for each encoding")] = None
-    disable_stacktrace: Annotated[Any, Needless("logs have one form for each encoding")] = None
-    error_output_paths: Annotated[Any, Needless("logs go to standard error")] = None
-    output_paths: Annotated[Any, Needless("logs go to standard error")] = None
-    sampling: Annotated[Any, Needless("repeated warnings are always rate-limited")] = None
+    development: Annotated[Any, Ignored("logs have one form for each encoding")] = None
+    disable_caller: Annotated[Any, Ignored("logs have one form for each encoding")] = None
+    disable_stacktrace: Annotated[Any, Ignored("logs have one form for each encoding")] = None
+    error_output_paths: Annotated[Any, Ignored("logs go to standard error")] = None
+    output_paths: Annotated[Any, Ignored("logs go to standard error")] = None
+    sampling: Annotated[Any, Ignored("repeated warnings are always rate-limited")] = None
 
 
 class Prometheus(Settings, frozen=True):
@@ -33,7 +32,7 @@ class Prometheus(Settings, frozen=True):
     without_scope_info: Annotated[Any, _PLAIN_NAMES] = None
     without_type_suffix: Annotated[Any, _PLAIN_NAMES] = None
     without_units: Annotated[Any, _PLAIN_NAMES] = None
-    with_resource_constant_labels: Annotated[Any, Needless("the scraper labels our metrics")] = None
+    with_resource_constant_labels: Annotated[Any, Ignored("the scraper labels our metrics")] = None
 
 
 class PullExporter(Settings, frozen=True):
@@ -51,13 +50,13 @@ class Reader(Settings, frozen=True):
 class Metrics(Settings, frozen=True):
     address: ListenAddress | None = None
     readers: list[Reader] = []
-    level: Annotated[Any, Needless("every metric is always served")] = None
+    level: Annotated[Any, Ignored("every metric is always served")] = None
 
 
 class Telemetry(Settings, frozen=True):
     logs: Logs = Logs()
     metrics: Metrics = Metrics()
-    resource: Annotated[Any, Needless("the scraper labels our metrics")] = None
+    resource: Annotated[Any, Ignored("the scraper labels our metrics")] = None
 
 
 class Shutdown(Settings, frozen=True):
@@ -71,21 +70,6 @@ class ServiceSettings(Settings, frozen=True):
     telemetry: Telemetry = Telemetry()
     admin: ListenAddress | None = None
     data_dir: str | None = None
-    workers: Count = 1
+    workers: Annotated[Count, NEEDS_RESTART] = 1
     memory_budget: PositiveBytes = 24 << 20
     shutdown: Shutdown = Shutdown()
-
-
-class HealthCheck(Settings, frozen=True):
-    endpoint: ListenAddress = "127.0.0.1:13133"
-    path: str = "/"
-
-
-class FileStorage(Settings, frozen=True):
-    directory: str | None = None
-    create_directory: Annotated[Any, Needless("the data folder is always created")] = None
-    directory_permissions: Annotated[Any, Needless("the data folder has mode 0700")] = None
-    fsync: Annotated[Any, _DURABLE] = None
-    compaction: Annotated[Any, _DURABLE] = None
-    timeout: Annotated[Any, _DURABLE] = None
-    recreate: Annotated[Any, Needless("damage is set aside, and the rest is delivered")] = None

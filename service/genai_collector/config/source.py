@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from ..errors import ConfigError
+from .errors import ConfigError
 
 _REFERENCE = re.compile(r"\$\$|\$\{([^}]*)\}")
 _VARIABLE = re.compile(r"(?:env:)?([A-Za-z_]\w*)(?::-(.*))?", re.DOTALL)

@@ -1,1 +1,1 @@
-"""The delivery guarantee, written once for every exporter: acknowledged means delivered or synced to disk."""
+"""Gets data to an exporter: the policy, which does no I/O, and the code that runs it."""

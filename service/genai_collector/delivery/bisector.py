@@ -9,8 +9,8 @@ from random import Random
 from typing import Generic, Protocol, TypeVar
 
 from ..exporters.base import Verdict
+from ..storage.segments import State
 from .failures import FailureRecord
-from .store import State
 
 
 class Measured(Protocol):

@@ -6,12 +6,15 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+from prometheus_client import Counter
+
 from ..exporters.base import Exporter, Outcome, Verdict
-from ..metrics import Cell, Counter, Gauge, Histogram
-from ..otlp import mend, split
+from ..otlp import splitting
 from ..otlp.batch import Payload
+from ..otlp.codec import repair
 from ..otlp.signals import SIGNALS, Signal
-from ..threads import run_sized
+from ..telemetry.metrics import counter, gauge, histogram
+from ..util.threads import offload_if_large
 from .policy import Request, SendPolicy
 
 log = logging.getLogger(__name__)
@@ -19,39 +22,39 @@ log = logging.getLogger(__name__)
 _ADDRESS = ("exporter", "server_address", "server_port", "url_path")
 QUEUE_LABELS = ("exporter", "data_type")
 SENT = {
-    signal: Counter(
+    signal: counter(
         f"otelcol_exporter_sent_{signal.unit}_total", "Items that the destination accepted.", *_ADDRESS
     )
     for signal in SIGNALS.values()
 }
 FAILED = {
-    signal: Counter(
+    signal: counter(
         f"otelcol_exporter_send_failed_{signal.unit}_total",
         "Items that were rejected or set aside.",
         *_ADDRESS,
     )
     for signal in SIGNALS.values()
 }
-IN_FLIGHT = Gauge("otelcol_exporter_in_flight_requests", "Requests that await an answer.", *QUEUE_LABELS)
-SENT_BYTES = Counter(
+IN_FLIGHT = gauge("otelcol_exporter_in_flight_requests", "Requests that await an answer.", *QUEUE_LABELS)
+SENT_BYTES = counter(
     "genai_collector_exporter_sent_bytes_total", "Bytes of accepted requests.", *QUEUE_LABELS
 )
-FAILED_BYTES = Counter(
+FAILED_BYTES = counter(
     "genai_collector_exporter_failed_bytes_total",
     "Uncompressed bytes of attempts that failed.",
     *QUEUE_LABELS,
 )
-REJECTED = Counter(
+REJECTED = counter(
     "genai_collector_exporter_rejected_items_total", "Items turned down in a partial success.", *QUEUE_LABELS
 )
-RETRIES = Counter(
+RETRIES = counter(
     "genai_collector_exporter_retries_total",
     "Attempts that failed, by the kind of answer.",
     *QUEUE_LABELS,
     "reason",
 )
-DURATION = Histogram("genai_collector_exporter_request_duration_seconds", "Time to an answer.", *QUEUE_LABELS)
-DOWN = Gauge(
+DURATION = histogram("genai_collector_exporter_request_duration_seconds", "Time to an answer.", *QUEUE_LABELS)
+DOWN = gauge(
     "genai_collector_exporter_down",
     "The number of workers whose last attempt failed; 0 is healthy.",
     *QUEUE_LABELS,
@@ -89,7 +92,7 @@ class Destination:
             exporter.max_bytes,
             max_concurrency,
             exporter.timeout,
-            partial(split.halve, signal),
+            partial(splitting.halve, signal),
             time.monotonic,
             Random(),
         )
@@ -105,7 +108,7 @@ class Destination:
         self._in_flight = IN_FLIGHT.labels(*self.labels)
         self._duration = DURATION.labels(*self.labels)
         self._down = DOWN.labels(*self.labels)
-        self._retries: dict[Verdict, Cell] = {
+        self._retries: dict[Verdict, Counter] = {
             verdict: RETRIES.labels(*self.labels, verdict.value)
             for verdict in Verdict
             if verdict is not Verdict.ACCEPTED
@@ -113,10 +116,12 @@ class Destination:
 
     async def send(self, request: Request[Payload], stopwatch: Stopwatch | None = None) -> Outcome:
         stopwatch = stopwatch or Stopwatch()
-        payload, was_down = split.join(request.piece.payloads), self.policy.is_down
+        payload, was_down = splitting.join(request.piece.payloads), self.policy.is_down
         outcome = await self._export(payload, request.timeout)
         may_be_too_deep = payload.items == 1 and outcome.verdict in (Verdict.BAD_DATA, Verdict.ERROR)
-        if may_be_too_deep and (shallow := await run_sized(payload.size, partial(self._truncated, payload))):
+        if may_be_too_deep and (
+            shallow := await offload_if_large(payload.size, partial(self._truncated, payload))
+        ):
             outcome = await self._export(shallow, request.timeout)
         self.policy.on_answer(request, outcome)
         if outcome.verdict is Verdict.ACCEPTED:
@@ -130,40 +135,43 @@ class Destination:
         return outcome
 
     def report_state(self) -> None:
-        self._down.value = int(self.policy.consecutive_failures > 0)
+        self._down.set(self.policy.consecutive_failures > 0)
+
+    def close(self) -> None:
+        self._down.set(0)
 
     async def _export(self, payload: Payload, timeout: float) -> Outcome:
         started = time.monotonic()
-        self._in_flight.value += 1
+        self._in_flight.inc()
         try:
             return await self._exporter.send(self.signal, payload, timeout)
         except Exception:
             log.exception("%s: the exporter failed", self.name)
             return Outcome(Verdict.ERROR, "an internal error")
         finally:
-            self._in_flight.value -= 1
+            self._in_flight.dec()
             self._duration.observe(time.monotonic() - started)
 
     def _truncated(self, payload: Payload) -> Payload | None:
         """The payload without the nesting that a destination's parser may have refused, if it has any."""
-        if mend.parses(self.signal.request.DESCRIPTOR, payload.data):
+        if repair.parses(self.signal.request.DESCRIPTOR, payload.data):
             return None
-        data = mend.fold_deep_values(self.signal, payload.data, _PARSEABLE_DEPTH)
+        data = repair.truncate_nesting(self.signal, payload.data, _PARSEABLE_DEPTH)
         return Payload(data, payload.items) if data != payload.data else None
 
     def _note_success(self, payload: Payload, outcome: Outcome) -> None:
         rejected = max(0, min(outcome.rejected, payload.items))
-        self._sent_items.value += payload.items - rejected
-        self._sent_bytes.value += outcome.bytes_sent
+        self._sent_items.inc(payload.items - rejected)
+        self._sent_bytes.inc(outcome.bytes_sent)
         if rejected:
-            self._rejected.value += rejected
-            self.failed_items.value += rejected
+            self._rejected.inc(rejected)
+            self.failed_items.inc(rejected)
             noun = self.signal.noun
             log.warning("%s: the destination rejected %d of %d %s", self.name, rejected, payload.items, noun)
 
     def _note_failure(self, payload: Payload, outcome: Outcome) -> None:
         self.total_failures += 1
-        self._retries[outcome.verdict].value += 1
-        self._failed_bytes.value += payload.size
+        self._retries[outcome.verdict].inc()
+        self._failed_bytes.inc(payload.size)
         # The reason is part of the subject, so that a new one is not held back as a repeat.
         log.warning("%s; the data is kept and retried", f"{self.name}: cannot deliver: {outcome.reason}")

@@ -3,27 +3,29 @@
 import asyncio
 import logging
 from collections.abc import Awaitable
+from contextlib import suppress
 
+from ..component.errors import RetryableError
 from ..exporters.base import Verdict
-from ..metrics import Counter
-from ..otlp.batch import Payload
+from ..otlp.batch import Batch, Payload
 from ..otlp.signals import SIGNALS
+from ..storage.queue import Queue, size_of
+from ..storage.segments import Segment
+from ..telemetry.metrics import counter
 from .destination import QUEUE_LABELS, SPILL_AFTER, Destination, Stopwatch
-from .queue import Queue, Refused, size_of
 from .sender import QueueSender
-from .store import Segment
 
 log = logging.getLogger(__name__)
 
 ENQUEUE_FAILED = {
-    signal: Counter(
+    signal: counter(
         f"otelcol_exporter_enqueue_failed_{signal.unit}_total",
         "Items refused or dropped because they could not be stored.",
         "exporter",
     )
     for signal in SIGNALS.values()
 }
-DROPPED = Counter(
+DROPPED = counter(
     "genai_collector_exporter_dropped_items_total",
     "Items that a best-effort exporter dropped.",
     *QUEUE_LABELS,
@@ -43,7 +45,8 @@ class DurableExporter:
         self.drops_when_full = drops_when_full
         self.tasks = asyncio.TaskGroup()
         self._policy = destination.policy
-        self._direct: set[asyncio.Task[None]] = set()
+        self._stopping, self._grace = asyncio.Event(), 0.0
+        self._direct: dict[asyncio.Task[None], _DirectSend] = {}
         self._direct_bytes = 0
         self._enqueue_failed = ENQUEUE_FAILED[destination.signal].labels(destination.labels[0])
         self._dropped = DROPPED.labels(*destination.labels, "queue_full")
@@ -51,30 +54,41 @@ class DurableExporter:
     async def run(self) -> None:
         """Returns after `stop`, with everything that is undelivered on disk and unlocked."""
         async with self.tasks as tasks:
-            commits = tasks.create_task(self.queue.run())
-            await self.sender.run()
+            commits, sending = tasks.create_task(self.queue.run()), tasks.create_task(self.sender.run())
+            await self._stopping.wait()
+            self.sender.is_paused = True
+            if requests := {*self._direct, *self.sender.requests}:
+                await asyncio.wait(requests, timeout=self._grace)
+                for task in requests:
+                    if task not in self._direct or self._direct[task].is_sending:
+                        task.cancel()
+                await asyncio.wait(requests)
+            self.sender.stop()
+            await sending
             await self.queue.seal()
-            for task in (commits, *self._direct):
-                task.cancel()
+            commits.cancel()
+        self.destination.close()
 
-    def stop(self) -> None:
-        self.sender.stop()
+    def stop(self, grace: float) -> None:
+        """Requests in flight get `grace` seconds for their answers, since cutting one off may make a duplicate."""
+        self._grace = grace
+        self._stopping.set()
 
     @property
     def is_idle(self) -> bool:
         return self.queue.is_idle and not self._policy.backlog and not self._direct
 
-    async def consume(self, payloads: list[Payload]) -> None:
-        """Return once the data is delivered or synced, or raise `Refused`."""
+    async def consume(self, batches: list[Batch]) -> None:
+        payloads = [batch.payload for batch in batches]
         try:
             await self._deliver(payloads)
-        except Refused as refusal:
+        except RetryableError as refusal:
             items = sum(payload.items for payload in payloads)
-            self._enqueue_failed.value += items
+            self._enqueue_failed.inc(items)
             if not self.drops_when_full:
                 log.warning("%s, so senders are asked to retry", str(refusal))
                 raise
-            self._dropped.value += items
+            self._dropped.inc(items)
             log.warning("%s, so data is dropped, as `when_full: drop` allows", str(refusal))
 
     async def _deliver(self, payloads: list[Payload]) -> None:
@@ -85,7 +99,7 @@ class DurableExporter:
             return await self._send_direct(payloads, size)
         try:
             await self.queue.append(payloads)
-        except Refused:
+        except RetryableError:
             # With no room and nothing to send, only a sender's request can show that the destination works.
             is_busy = (
                 policy.is_paused or policy.backlog.has_ready or (policy.consecutive_failures and self._direct)
@@ -98,11 +112,11 @@ class DurableExporter:
         """In a task of its own, since it goes on after the sender has had its answer."""
         send = _DirectSend(self, payloads)
         task = self.tasks.create_task(send.run())
-        self._direct.add(task)
+        self._direct[task] = send
         self._direct_bytes += size
 
         def on_done(_: object) -> None:
-            self._direct.remove(task)
+            del self._direct[task]
             self._direct_bytes -= size
             if not self.queue.is_idle or self._policy.backlog:
                 self.queue.changed.set()  # The answer may have given the queue its turn.
@@ -119,33 +133,37 @@ class _DirectSend:
         self._file = exporter.destination.policy.bisector(payloads)
         self._loop = asyncio.get_running_loop()
         self.acknowledged: asyncio.Future[None] = self._loop.create_future()
+        self.is_sending = False
         self._spill: asyncio.Task[Segment | None] | None = None
 
     async def run(self) -> None:
         try:
-            await self._send()
+            with suppress(asyncio.CancelledError):  # What is unanswered is stored.
+                await self._send()
             segment = await self._spill if self._spill else None
             if not segment and not self._file.is_done:
                 segment = await self._store()
             if segment:
                 self._exporter.sender.adopt(segment, self._file)
             self._answer()
-        except Refused as refusal:
+        except RetryableError as refusal:
             self._answer(refusal)
         except Exception:
             log.exception("%s: cannot handle a request", self._exporter.destination.name)
-            self._answer(Refused("an internal error"))
+            self._answer(RetryableError("an internal error"))
 
     async def _send(self) -> None:
         destination, file = self._exporter.destination, self._file
         self._stopwatch = Stopwatch()
         self._timer = self._loop.call_later(SPILL_AFTER, self._spill_if_late)
+        self.is_sending = True
         try:
             while file.ready:
                 outcome = await destination.send(destination.policy.direct_request(file), self._stopwatch)
                 if outcome.verdict is not Verdict.ACCEPTED:
                     return
         finally:
+            self.is_sending = False
             self._timer.cancel()
 
     def _spill_if_late(self) -> None:
@@ -158,7 +176,7 @@ class _DirectSend:
     async def _try_to_store(self) -> Segment | None:
         try:
             segment = await self._store()
-        except Refused as refusal:
+        except RetryableError as refusal:
             if self._exporter.drops_when_full:
                 self._answer(refusal)
             return None  # Otherwise the destination's answer decides.
@@ -169,7 +187,7 @@ class _DirectSend:
         self._file.has_progress = self._file.is_done
         return await self._exporter.queue.append_claimed(self._file.remainder())
 
-    def _answer(self, refusal: Refused | None = None) -> None:
+    def _answer(self, refusal: RetryableError | None = None) -> None:
         if self.acknowledged.done():
             return
         if refusal:

@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from ..exporters.base import Verdict
-from .store import State
+from ..storage.segments import State
 
 _MAX_REST = 120
 # How long it is remembered that an item passed after failing alone.

@@ -8,14 +8,13 @@ import asyncio
 import hashlib
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import make_private_folder
-from ..otlp.batch import Payload
-
-Consume = Callable[[list[Payload]], Awaitable[None]]
+from ..component.interfaces import Consumer
+from ..otlp.batch import Batch, Payload
+from ..storage.files import make_private_folder
 
 # Counted from the last retry. Senders retry at least twice a minute, or give up.
 _LIFETIME = 300
@@ -28,22 +27,22 @@ class Receipts:
         self._folder = folder
         self._next_sweep = 0.0
 
-    async def deliver_once(
-        self, received: list[Payload], outputs: Mapping[str, tuple[Consume, list[Payload]]]
-    ) -> None:
-        """Give each output its processed form of what was `received`, unless it has had it. Raises as they do."""
+    async def deliver_once(self, batches: list[Batch], outputs: Mapping[str, Consumer]) -> None:
+        """Give each output the batches that it has not had. Raises as they do."""
+        received = [batch.payload for batch in batches]
         digests: list[bytes] = []
         held: set[Path] = set()
         # The folder exists only for a while after a refusal, so the healthy path hashes nothing.
         if os.path.isdir(self._folder):
             digests, held = await asyncio.to_thread(self._look_up, received, outputs)
         sends = {}
-        for name, (consume, payloads) in outputs.items():
+        for name, output in outputs.items():
+            own = batches.copy()
             if held:
-                pairs = zip(digests, payloads, strict=True)
-                payloads = [payload for digest, payload in pairs if self._path(digest, name) not in held]
-            if payloads := [payload for payload in payloads if payload.items]:
-                sends[name] = consume(payloads)
+                pairs = zip(digests, batches, strict=True)
+                own = [batch for digest, batch in pairs if self._path(digest, name) not in held]
+            if own:
+                sends[name] = output.consume(own)
         results = await asyncio.gather(*sends.values(), return_exceptions=True)
         errors = {name: error for name, error in zip(sends, results, strict=True) if error}
         if errors:

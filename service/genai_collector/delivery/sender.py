@@ -7,18 +7,18 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..metrics import Counter
 from ..otlp.batch import Payload
-from . import records
+from ..storage import records
+from ..storage.queue import Queue
+from ..storage.segments import Segment, State
+from ..telemetry.metrics import counter
 from .bisector import Bisector
 from .destination import QUEUE_LABELS, Destination
 from .policy import Request
-from .queue import Queue
-from .store import Segment, State
 
 log = logging.getLogger(__name__)
 
-DAMAGED_BYTES = Counter(
+DAMAGED_BYTES = counter(
     "genai_collector_queue_damaged_bytes_total", "Bytes of queue files that could not be read.", *QUEUE_LABELS
 )
 # A crash repeats at most what was delivered in this time, or is in flight.
@@ -38,9 +38,9 @@ class QueueSender:
         self._damaged: dict[Path, bytes] = {}
         # Files with nothing left to send, which the disk did not let us replace.
         self._undeleted: dict[Path, Bisector[Payload]] = {}
-        self._sending: set[asyncio.Task[None]] = set()
+        self.requests: set[asyncio.Task[None]] = set()
         self._next_save = 0.0
-        self._is_stopping = False
+        self.is_paused = self._is_stopping = False
         self._damaged_bytes = DAMAGED_BYTES.labels(*destination.labels)
 
     def adopt(self, segment: Segment, file: Bisector[Payload]) -> None:
@@ -65,14 +65,12 @@ class QueueSender:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(wait if wait < math.inf else None):
                         await changed.wait()
-            for task in self._sending:
-                task.cancel()
         for path in list(self._segments):
             self._release(await self._save(path))
 
     async def _send_what_may_leave(self, tasks: asyncio.TaskGroup) -> None:
         queue, policy = self._queue, self._policy
-        while True:
+        while not self.is_paused:
             for found in queue.take_found():
                 if found not in self._undeleted:
                     self._backlog.add(found)
@@ -82,8 +80,8 @@ class QueueSender:
                 await self._claim(path)
             elif request := policy.next_request():
                 task = tasks.create_task(self._send(request))
-                self._sending.add(task)
-                task.add_done_callback(self._sending.discard)
+                self.requests.add(task)
+                task.add_done_callback(self.requests.discard)
             else:
                 return
 
@@ -97,6 +95,8 @@ class QueueSender:
     def _wake_at(self, asked_at: float) -> float:
         if self._policy.idle_files():
             return 0
+        if self.is_paused:
+            return math.inf
         return min(self._policy.wake_at(asked_at), self._seal_at())
 
     async def _send(self, request: Request[Payload]) -> None:
@@ -180,7 +180,7 @@ class QueueSender:
     def _report(self, dead_letters: dict[State, list[Payload]], damaged: bytes) -> None:
         destination = self._destination
         if damaged:
-            self._damaged_bytes.value += len(damaged)
+            self._damaged_bytes.inc(len(damaged))
             log.error(
                 "%s: %d bytes of a queue file are damaged, and were set aside in %s",
                 destination.name,
@@ -189,7 +189,7 @@ class QueueSender:
             )
         for state, payloads in dead_letters.items():
             items = sum(payload.items for payload in payloads)
-            destination.failed_items.value += items
+            destination.failed_items.inc(items)
             log.error(
                 "%s: set aside %d %s as dead letters (%s); see `genai-collector queue status`",
                 destination.name,

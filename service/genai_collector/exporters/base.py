@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from .. import __version__
+from ..component.interfaces import Component
 from ..otlp.batch import Payload
 from ..otlp.signals import Signal
 
@@ -40,13 +41,13 @@ class Outcome(NamedTuple):
     bytes_sent: int = 0
 
 
-class Exporter:
+class Exporter(Component):
     # The largest request to send, as uncompressed protobuf.
     max_bytes = 4 << 20
     # Seconds to wait for an answer, until the sender learns that it needs more.
     timeout = 30.0
 
-    def destination(self, signal: Signal) -> str:
+    def describe(self, signal: Signal) -> str:
         """Where the signal goes, without credentials."""
         raise NotImplementedError
 
@@ -60,9 +61,6 @@ class Exporter:
 
     async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
         raise NotImplementedError
-
-    async def close(self) -> None:
-        pass
 
 
 def rejected_items(signal: Signal, response: bytes) -> int:

@@ -1,5 +1,6 @@
 """The GenAI message shape and its rules. Nothing here knows of OTLP or of networks."""
 
+from ..util.jsontext import Unreadable
 from . import names
 from .api import (
     Call,
@@ -8,9 +9,7 @@ from .api import (
     normalize_tool_definitions,
     to_attributes,
 )
-from .jsontext import Unreadable
-from .span_names import chat_span_name, execute_tool_span_name, invoke_agent_span_name
-from .types import (
+from .schema import (
     BinaryPart,
     BlobPart,
     CompactionPart,
@@ -29,7 +28,8 @@ from .types import (
     ToolDefinition,
     UriPart,
 )
-from .usage import provider_cost_attributes
+from .span_names import chat_span_name, execute_tool_span_name, invoke_agent_span_name
+from .vendors.usage import provider_cost_attributes
 
 __all__ = [
     "BinaryPart",

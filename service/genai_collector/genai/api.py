@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack, cast
 
-from . import jsontext, names, rules
-from .coercion import coerce
-from .rewriter import Rewriter
-from .rules import NullScope
-from .spelling import SpellingName
-from .types import MessagePart, OutputMessage, ToolDefinition
+from ..util import jsontext
+from . import names
+from .rules import general
+from .rules.coercion import coerce
+from .rules.general import NullScope
+from .rules.rewriter import Rewriter
+from .rules.spelling import SpellingName
+from .schema import MessagePart, OutputMessage, ToolDefinition
 
 # JSON text, or a value that `json.dumps` could write.
 Json = str | bytes | Mapping[str, Any] | Sequence[Any]
@@ -117,7 +119,7 @@ def to_attributes(
 def _normalize(attribute: str, value: Json, rewriter: Rewriter) -> list[Any]:
     parsed: Any
     if isinstance(value, str | bytes):
-        parsed = rules.parse(attribute, value)
+        parsed = general.parse(attribute, value)
     elif isinstance(value, Mapping):
         parsed = dict(value)
     else:

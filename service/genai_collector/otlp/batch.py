@@ -1,20 +1,18 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import compress, count, repeat
-from operator import add, not_
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from stringzilla import contains
-
+from ..util.density import DENSE
+from ..util.search import Markers
+from ..util.threads import LARGE
 from . import views_pb2 as views
-from .item import Item
+from .codec.wire import varint
+from .record import Header, Record
 from .signals import LOGS, METRICS, TRACES, Signal
-from .wire import delimited
 
-_PARSERS = {TRACES: views.Span.FromString, LOGS: views.LogRecord.FromString}
-_ATTRIBUTE_TAGS = {TRACES: b"\x4a", LOGS: b"\x32"}
+_PARSERS = {TRACES: views.Span.FromString, LOGS: views.LogRecord.FromString, METRICS: views.Metric.FromString}
 
 
 class Payload(NamedTuple):
@@ -29,176 +27,177 @@ class Payload(NamedTuple):
 
 
 def count_items(signal: Signal, request: views.Request) -> int:
-    groups = [group.items for resource in request.resources for group in resource.scopes]
-    if signal is not METRICS:
-        return sum(map(len, groups))
-    # Concatenated messages parse as one, with their lists joined.
-    return count_points(b"".join([metric for metrics in groups for metric in metrics]))
+    return sum(
+        count_among(signal, scope.items) for resource in request.resources for scope in resource.scopes
+    )
+
+
+def count_among(signal: Signal, encoded: Any) -> int:
+    # Concatenated metrics parse as one, with their lists joined.
+    return count_points(b"".join(encoded)) if signal is METRICS else len(encoded)
 
 
 def count_points(metric: bytes) -> int:
-    return sum(len(points.data_points) for _, points in views.Metric.FromString(metric).ListFields())
+    return sum(len(points.data_points) for points in points_of(views.Metric.FromString(metric)))
 
 
-class Group:
-    """The spans or log records of one scope of one resource."""
+def points_of(metric: views.Metric) -> list[views.Points]:
+    return [value for _, value in metric.ListFields() if type(value) is views.Points]
 
-    def __init__(
-        self, signal: Signal, resource: views.ResourceGroup, scope: views.ScopeGroup, fired: list[list[str]]
-    ) -> None:
-        self.resource_view = resource
-        self.scope_view = scope
-        # Each item as it arrived, and as it was before it was opened.
-        self.arrived: list[bytes] = scope.items[:]
-        self.encoded = self.arrived.copy()
-        self.opened: dict[int, Item] = {}
-        self._replaced: set[int] = set()
-        # The rules that fired for each item before it was opened.
-        self._fired = dict(enumerate(fired))
+
+class ScopeItems:
+    """The records of one scope of one resource. Each is closed, as bytes in `arrived`, or is in `opened`."""
+
+    def __init__(self, signal: Signal, header: Header, arrived: list[bytes]) -> None:
+        self.header = header
+        self.arrived = arrived
+        self.opened: dict[int, Record] = {}
         self._parse = _PARSERS[signal]
-        self._attribute_tag = _ATTRIBUTE_TAGS[signal]
 
-    @cached_property
-    def resource(self) -> Item:
-        """For reading only."""
-        return Item(views.Resource.FromString(b"".join(self.resource_view.resource)))
+    def open(self, index: int) -> Record:
+        record = self.opened.get(index)
+        if record is None:
+            arrived = self.arrived[index]
+            record = self.opened[index] = Record(self._parse(arrived), self.header, arrived)
+        return record
 
-    @cached_property
-    def scope_name(self) -> str:
-        return views.Scope.FromString(b"".join(self.scope_view.scope)).name
-
-    def open(self, index: int) -> Item:
-        item = self.opened.get(index)
-        if item is None:
-            item = self.opened[index] = Item(self._parse(self.encoded[index]))
-            item.fired += self._fired.get(index, ())
-        return item
-
-    def peek(self, index: int) -> Item:
-        """The item for reading only. One that is not open stays so, which is cheaper than keeping it."""
-        return self.opened.get(index) or Item(self._parse(self.encoded[index]))
-
-    def append(self, index: int, key: str, value: bytes, rule: str) -> None:
-        """`Item.append` without opening the item: protobuf takes a list's members wherever they stand."""
-        if item := self.opened.get(index):
-            item.append(key, value)
-            item.fired.append(rule)
-        else:
-            attribute = delimited(b"\x0a", key.encode()) + delimited(b"\x12", value)
-            self.replace(index, self.encoded[index] + delimited(self._attribute_tag, attribute), [rule])
-
-    def replace(self, index: int, encoded: bytes, fired: list[str]) -> None:
-        """Give an item that is not open a new encoding."""
-        self.encoded[index] = encoded
-        self._replaced.add(index)
-        self._fired[index] = self._fired.get(index, []) + fired
-
-    def marked(self, markers: Iterable[bytes]) -> list[int]:
-        """The indexes of the items whose bytes hold a marker, and of those that are open and not dropped."""
-        encoded, opened = self.encoded, self.opened
-        found = {index for index, item in opened.items() if not item.dropped}
-        unmarked = encoded
-        joined: bytes | None = None
-        for position, marker in enumerate(markers):
-            # The first marker finds most items, and one search of the rest usually rules out each other one.
-            if position:
-                joined = joined or b"".join(unmarked)
-                if not contains(joined, marker):
-                    continue
-            hits = list(map(contains, encoded, repeat(marker)))
-            found.update(index for index in compress(count(), hits) if index not in opened)
-            if not position:
-                unmarked = list(compress(encoded, map(not_, hits)))
-        return sorted(found)
-
-    def current(self) -> list[bytes]:
-        """Each item encoded with the changes made so far. A dropped one is empty."""
-        current = self.encoded.copy()
-        for index, item in self.opened.items():
-            if item.dropped:
-                current[index] = b""
-            elif item.flush():
-                current[index] = item.message.SerializeToString()
-        return current
-
-    def changed(self) -> list[int]:
-        """The indexes of the items that were changed or dropped."""
-        edited = (index for index, item in self.opened.items() if item.changed or item.dropped)
-        return sorted({*self._replaced, *edited})
-
-    def rules(self) -> list[list[str]]:
-        """The rules that fired for each item that remains, in order."""
-        items = map(self.opened.get, range(len(self.encoded)))
-        return [
-            item.fired if item else self._fired.get(index, [])
-            for index, item in enumerate(items)
-            if not (item and item.dropped)
-        ]
-
-    def close(self) -> bool:
-        """Write the changed items back, and return whether there were any."""
-        items, changed = self.scope_view.items, bool(self._replaced)
-        for index in self._replaced:
-            items[index] = self.encoded[index]
-        for index, item in self.opened.items():
-            if item.flush():
-                items[index] = item.message.SerializeToString()
-                changed = True
-        dropped = {index for index, item in self.opened.items() if item.dropped}
-        if dropped:
-            items[:] = [encoded for index, encoded in enumerate(items) if index not in dropped]
-        return changed or bool(dropped)
+    def encoded(self) -> dict[int, bytes]:
+        """By index, the records that remain, with the changes made so far."""
+        encoded = dict(enumerate(self.arrived))
+        for index, record in self.opened.items():
+            if record.dropped:
+                del encoded[index]
+            else:
+                encoded[index] = record.encode()
+        return encoded
 
 
 class Batch:
-    """Traces or logs on their way through the processors."""
+    """A request, or one piece of a large one."""
+
+    __slots__ = ("_scopes", "payload", "signal", "unknown_fields")
 
     def __init__(self, signal: Signal, payload: Payload) -> None:
         self.signal = signal
+        # As it arrived.
         self.payload = payload
-        # Set after editing `request` outside its items.
-        self.envelope_changed = False
-        self._fired: list[list[list[str]]] = []
-
-    @cached_property
-    def request(self) -> views.Request:
-        return views.Request.FromString(self.payload.data)
-
-    @cached_property
-    def groups(self) -> list[Group]:
-        scopes = [(resource, scope) for resource in self.request.resources for scope in resource.scopes]
-        fired: Iterable[list[list[str]]] = self._fired or repeat([])
-        return [Group(self.signal, *pair, rules) for pair, rules in zip(scopes, fired, strict=False)]
-
-    def replace(self, data: bytes, fired: list[list[list[str]]]) -> None:
-        """Give a batch that is not open a new encoding of the same items, with the rules that fired for each."""
-        self.payload = Payload(data, self.payload.items)
-        if self._fired:
-            fired = [list(map(add, earlier, now)) for earlier, now in zip(self._fired, fired, strict=True)]
-        self._fired = fired
-
-    def rules(self) -> list[list[list[str]]]:
-        """The rules that fired, by group and item. Empty if nothing looked at the items."""
-        return [group.rules() for group in self.groups] if self.is_open else self._fired
+        self._scopes: list[ScopeItems] | None = None
+        self.unknown_fields = b""
 
     @property
-    def is_open(self) -> bool:
-        return "groups" in self.__dict__
+    def scopes(self) -> list[ScopeItems]:
+        if self._scopes is None:
+            self._scopes = []
+            request = views.Request.FromString(self.payload.data)
+            for resource in request.resources:
+                scopes = resource.scopes[:]
+                parent = Header(_without(resource, "scopes"), views.ResourceHeader.FromString)
+                for scope in scopes:
+                    arrived = scope.items[:]
+                    if len(self.payload.data) > LARGE:
+                        arrived = list(map(self._uncopied, arrived))
+                    header = Header(_without(scope, "items"), views.ScopeHeader.FromString, parent)
+                    self._scopes.append(ScopeItems(self.signal, header, arrived))
+            self.unknown_fields = _without(request, "resources")
+        return self._scopes
 
-    def marked(self, markers: tuple[bytes, ...]) -> Iterator[tuple[Group, list[int]]]:
-        """See `Group.marked`. A request with no marker anywhere is not parsed at all."""
-        if self.is_open or any(contains(self.payload.data, marker) for marker in markers):
-            for group in self.groups:
-                if indexes := group.marked(markers):
-                    yield group, indexes
+    def _uncopied(self, record: bytes) -> Any:
+        if len(record) <= LARGE:
+            return record
+        start = self.payload.data.find(record)
+        return memoryview(self.payload.data)[start : start + len(record)]
 
-    def containing(self, markers: tuple[bytes, ...]) -> Iterator[tuple[Group, list[Item]]]:
-        """The marked items, opened."""
-        for group, indexes in self.marked(markers):
-            yield group, list(map(group.open, indexes))
+    def records(
+        self, markers: Markers | None = None, skip: Callable[[bytes], bool] | None = None
+    ) -> list[Record]:
+        """Open the records, or those whose bytes hold a marker. Any that are open already come with them.
+
+        `skip` is asked before a large record is opened. A request with no marker anywhere is not parsed at all.
+        """
+        if markers and self._scopes is None and not markers.occur_in(self.payload.data):
+            return []
+        records: list[Record] = []
+        for scope in self.scopes:
+            arrived, opened = scope.arrived, scope.opened
+            indexes: Iterable[int] = markers.among(arrived) if markers else range(len(arrived))
+            if skip:
+                indexes = [
+                    index for index in indexes if len(arrived[index]) <= DENSE or not skip(arrived[index])
+                ]
+            if opened:
+                indexes = sorted(
+                    index for index in {*indexes, *opened} if index not in opened or not opened[index].dropped
+                )
+            records += map(scope.open, indexes)
+        return records
+
+    def records_above(self, size: int) -> list[Record]:
+        """Open the records that may be larger than `size` bytes."""
+        if self._scopes is None and self.payload.size <= size:
+            return []
+        for scope in self.scopes:
+            for index, arrived in enumerate(scope.arrived):
+                if len(arrived) > size:
+                    scope.open(index)
+        return [
+            each
+            for each in self.opened()
+            if not each.dropped and (len(each.arrived) > size or each.has_changes)
+        ]
+
+    def opened(self) -> list[Record]:
+        return [record for scope in self._scopes or () for record in scope.opened.values()]
+
+    def headers(self) -> list[Header]:
+        """Each resource and each scope."""
+        return list(
+            dict.fromkeys(each for scope in self.scopes for each in (scope.header.parent, scope.header))
+        )
+
+    def count(self) -> int:
+        """The spans, log records or data points that remain."""
+        if self.signal is METRICS and self.opened():
+            return sum(count_among(METRICS, scope.encoded().values()) for scope in self.scopes)
+        return self.payload.items - sum([record.dropped for record in self.opened()])
+
+    @property
+    def has_changes(self) -> bool:
+        return self._scopes is not None and (
+            any(
+                record.dropped or record.has_changes
+                for scope in self._scopes
+                for record in scope.opened.values()
+            )
+            or any(header.has_changes for header in self.headers())
+        )
 
     def close(self) -> Payload:
-        """The request with every change written. With none, it keeps its bytes."""
-        if not self.is_open or not any([group.close() for group in self.groups] + [self.envelope_changed]):
+        """The request with every change written. With none, it keeps its bytes. The batch is then used up."""
+        if not self.has_changes:
             return self.payload
-        return Payload(self.request.SerializeToString(), count_items(self.signal, self.request))
+        items, scopes = self.count(), [(scope.header, scope.encoded().values()) for scope in self.scopes]
+        self._scopes = None  # Frees the open records before the result is built.
+        return Payload(assemble(scopes, self.unknown_fields), items)
+
+
+def _without(message: Any, field: str) -> bytes:
+    message.ClearField(field)
+    encoded: bytes = message.SerializeToString()
+    return encoded
+
+
+def assemble(scopes: Iterable[tuple[Header, Iterable[bytes]]], unknown_fields: bytes = b"") -> bytes:
+    """A request of these records, each under its scope and resource. The records are copied only once."""
+    request = [unknown_fields]
+    for resource, its_scopes in groupby(scopes, lambda scope: scope[0].parent):
+        parts = []
+        for header, records in its_scopes:
+            if body := [part for record in records for part in (b"\x12", varint(len(record)), record)]:
+                parts += _field(b"\x12", [header.encode(), *body])
+        if parts:
+            request += _field(b"\x0a", [resource.encode(), *parts])
+    return b"".join(request)
+
+
+def _field(tag: bytes, parts: list[bytes]) -> list[bytes]:
+    return [tag, varint(sum(map(len, parts))), *parts]

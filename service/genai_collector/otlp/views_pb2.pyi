@@ -13,20 +13,28 @@ class Request(_message.Message):
     def __init__(self, resources: _Optional[_Iterable[_Union[ResourceGroup, _Mapping]]] = ...) -> None: ...
 
 class ResourceGroup(_message.Message):
-    __slots__ = ("resource", "scopes")
-    RESOURCE_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("scopes",)
     SCOPES_FIELD_NUMBER: _ClassVar[int]
-    resource: _containers.RepeatedScalarFieldContainer[bytes]
     scopes: _containers.RepeatedCompositeFieldContainer[ScopeGroup]
-    def __init__(self, resource: _Optional[_Iterable[bytes]] = ..., scopes: _Optional[_Iterable[_Union[ScopeGroup, _Mapping]]] = ...) -> None: ...
+    def __init__(self, scopes: _Optional[_Iterable[_Union[ScopeGroup, _Mapping]]] = ...) -> None: ...
 
 class ScopeGroup(_message.Message):
-    __slots__ = ("scope", "items")
-    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("items",)
     ITEMS_FIELD_NUMBER: _ClassVar[int]
-    scope: _containers.RepeatedScalarFieldContainer[bytes]
     items: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, scope: _Optional[_Iterable[bytes]] = ..., items: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, items: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class ResourceHeader(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: Resource
+    def __init__(self, content: _Optional[_Union[Resource, _Mapping]] = ...) -> None: ...
+
+class ScopeHeader(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: Scope
+    def __init__(self, content: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
 
 class Resource(_message.Message):
     __slots__ = ("attributes",)
@@ -49,8 +57,8 @@ class Attribute(_message.Message):
     KEY_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
     key: str
-    value: bytes
-    def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    value: Value
+    def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
 
 class Span(_message.Message):
     __slots__ = ("trace_id", "span_id", "parent_span_id", "name", "start_time_unix_nano", "end_time_unix_nano", "attributes", "events", "links", "status")
@@ -109,106 +117,14 @@ class LogRecord(_message.Message):
     SPAN_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     time_unix_nano: int
-    body: bytes
+    body: Value
     attributes: _containers.RepeatedCompositeFieldContainer[Attribute]
     trace_id: bytes
     span_id: bytes
     name: str
-    def __init__(self, time_unix_nano: _Optional[int] = ..., body: _Optional[bytes] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., trace_id: _Optional[bytes] = ..., span_id: _Optional[bytes] = ..., name: _Optional[str] = ...) -> None: ...
+    def __init__(self, time_unix_nano: _Optional[int] = ..., body: _Optional[_Union[Value, _Mapping]] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., trace_id: _Optional[bytes] = ..., span_id: _Optional[bytes] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Value(_message.Message):
-    __slots__ = ("string_value", "bool_value", "int_value", "double_value", "array_value", "kvlist_value", "bytes_value")
-    STRING_VALUE_FIELD_NUMBER: _ClassVar[int]
-    BOOL_VALUE_FIELD_NUMBER: _ClassVar[int]
-    INT_VALUE_FIELD_NUMBER: _ClassVar[int]
-    DOUBLE_VALUE_FIELD_NUMBER: _ClassVar[int]
-    ARRAY_VALUE_FIELD_NUMBER: _ClassVar[int]
-    KVLIST_VALUE_FIELD_NUMBER: _ClassVar[int]
-    BYTES_VALUE_FIELD_NUMBER: _ClassVar[int]
-    string_value: str
-    bool_value: bool
-    int_value: int
-    double_value: float
-    array_value: bytes
-    kvlist_value: bytes
-    bytes_value: bytes
-    def __init__(self, string_value: _Optional[str] = ..., bool_value: _Optional[bool] = ..., int_value: _Optional[int] = ..., double_value: _Optional[float] = ..., array_value: _Optional[bytes] = ..., kvlist_value: _Optional[bytes] = ..., bytes_value: _Optional[bytes] = ...) -> None: ...
-
-class ValueList(_message.Message):
-    __slots__ = ("values",)
-    VALUES_FIELD_NUMBER: _ClassVar[int]
-    values: _containers.RepeatedCompositeFieldContainer[Value]
-    def __init__(self, values: _Optional[_Iterable[_Union[Value, _Mapping]]] = ...) -> None: ...
-
-class MemberList(_message.Message):
-    __slots__ = ("values",)
-    VALUES_FIELD_NUMBER: _ClassVar[int]
-    values: _containers.RepeatedCompositeFieldContainer[Member]
-    def __init__(self, values: _Optional[_Iterable[_Union[Member, _Mapping]]] = ...) -> None: ...
-
-class Member(_message.Message):
-    __slots__ = ("key", "value")
-    KEY_FIELD_NUMBER: _ClassVar[int]
-    VALUE_FIELD_NUMBER: _ClassVar[int]
-    key: str
-    value: Value
-    def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
-
-class Metric(_message.Message):
-    __slots__ = ("gauge", "sum", "histogram", "exponential_histogram", "summary")
-    GAUGE_FIELD_NUMBER: _ClassVar[int]
-    SUM_FIELD_NUMBER: _ClassVar[int]
-    HISTOGRAM_FIELD_NUMBER: _ClassVar[int]
-    EXPONENTIAL_HISTOGRAM_FIELD_NUMBER: _ClassVar[int]
-    SUMMARY_FIELD_NUMBER: _ClassVar[int]
-    gauge: Points
-    sum: Points
-    histogram: Points
-    exponential_histogram: Points
-    summary: Points
-    def __init__(self, gauge: _Optional[_Union[Points, _Mapping]] = ..., sum: _Optional[_Union[Points, _Mapping]] = ..., histogram: _Optional[_Union[Points, _Mapping]] = ..., exponential_histogram: _Optional[_Union[Points, _Mapping]] = ..., summary: _Optional[_Union[Points, _Mapping]] = ...) -> None: ...
-
-class Points(_message.Message):
-    __slots__ = ("data_points",)
-    DATA_POINTS_FIELD_NUMBER: _ClassVar[int]
-    data_points: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, data_points: _Optional[_Iterable[bytes]] = ...) -> None: ...
-
-class TextRequest(_message.Message):
-    __slots__ = ("resources",)
-    RESOURCES_FIELD_NUMBER: _ClassVar[int]
-    resources: _containers.RepeatedCompositeFieldContainer[TextResourceGroup]
-    def __init__(self, resources: _Optional[_Iterable[_Union[TextResourceGroup, _Mapping]]] = ...) -> None: ...
-
-class TextResourceGroup(_message.Message):
-    __slots__ = ("scopes",)
-    SCOPES_FIELD_NUMBER: _ClassVar[int]
-    scopes: _containers.RepeatedCompositeFieldContainer[TextScopeGroup]
-    def __init__(self, scopes: _Optional[_Iterable[_Union[TextScopeGroup, _Mapping]]] = ...) -> None: ...
-
-class TextScopeGroup(_message.Message):
-    __slots__ = ("spans",)
-    SPANS_FIELD_NUMBER: _ClassVar[int]
-    spans: _containers.RepeatedCompositeFieldContainer[TextSpan]
-    def __init__(self, spans: _Optional[_Iterable[_Union[TextSpan, _Mapping]]] = ...) -> None: ...
-
-class TextSpan(_message.Message):
-    __slots__ = ("attributes", "events")
-    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
-    EVENTS_FIELD_NUMBER: _ClassVar[int]
-    attributes: _containers.RepeatedCompositeFieldContainer[TextAttribute]
-    events: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, attributes: _Optional[_Iterable[_Union[TextAttribute, _Mapping]]] = ..., events: _Optional[_Iterable[bytes]] = ...) -> None: ...
-
-class TextAttribute(_message.Message):
-    __slots__ = ("key", "value")
-    KEY_FIELD_NUMBER: _ClassVar[int]
-    VALUE_FIELD_NUMBER: _ClassVar[int]
-    key: str
-    value: TextValue
-    def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[TextValue, _Mapping]] = ...) -> None: ...
-
-class TextValue(_message.Message):
     __slots__ = ("string_value", "bool_value", "int_value", "double_value", "array_value", "kvlist_value", "bytes_value")
     STRING_VALUE_FIELD_NUMBER: _ClassVar[int]
     BOOL_VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -225,3 +141,39 @@ class TextValue(_message.Message):
     kvlist_value: bytes
     bytes_value: bytes
     def __init__(self, string_value: _Optional[bytes] = ..., bool_value: _Optional[bool] = ..., int_value: _Optional[int] = ..., double_value: _Optional[float] = ..., array_value: _Optional[bytes] = ..., kvlist_value: _Optional[bytes] = ..., bytes_value: _Optional[bytes] = ...) -> None: ...
+
+class ValueList(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedCompositeFieldContainer[Value]
+    def __init__(self, values: _Optional[_Iterable[_Union[Value, _Mapping]]] = ...) -> None: ...
+
+class MemberList(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedCompositeFieldContainer[Attribute]
+    def __init__(self, values: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ...) -> None: ...
+
+class Metric(_message.Message):
+    __slots__ = ("name", "attributes", "gauge", "sum", "histogram", "exponential_histogram", "summary")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
+    GAUGE_FIELD_NUMBER: _ClassVar[int]
+    SUM_FIELD_NUMBER: _ClassVar[int]
+    HISTOGRAM_FIELD_NUMBER: _ClassVar[int]
+    EXPONENTIAL_HISTOGRAM_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    attributes: _containers.RepeatedCompositeFieldContainer[Attribute]
+    gauge: Points
+    sum: Points
+    histogram: Points
+    exponential_histogram: Points
+    summary: Points
+    def __init__(self, name: _Optional[str] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., gauge: _Optional[_Union[Points, _Mapping]] = ..., sum: _Optional[_Union[Points, _Mapping]] = ..., histogram: _Optional[_Union[Points, _Mapping]] = ..., exponential_histogram: _Optional[_Union[Points, _Mapping]] = ..., summary: _Optional[_Union[Points, _Mapping]] = ...) -> None: ...
+
+class Points(_message.Message):
+    __slots__ = ("data_points",)
+    DATA_POINTS_FIELD_NUMBER: _ClassVar[int]
+    data_points: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, data_points: _Optional[_Iterable[bytes]] = ...) -> None: ...

@@ -1,1 +1,1 @@
-"""Processors edit a batch in place. They are synchronous, and each instance runs on one thread."""
+"""Processors edit, hold or drop the data of a pipeline."""

@@ -1,14 +1,15 @@
 """The span that a user's function receives."""
 
 from collections.abc import Iterator, Mapping, MutableMapping
+from copy import copy
 from types import MappingProxyType
 from typing import Any, overload
 
-from ..genai import jsontext, names
-from ..genai.jsontext import Unreadable
+from ..genai import names
 from ..otlp import values
-from ..otlp.item import Item
-from ..otlp.wire import delimited
+from ..otlp.record import Record
+from ..otlp.views_pb2 import Value
+from ..util.jsontext import Unreadable
 
 Json = dict[str, Any]
 
@@ -19,12 +20,12 @@ class Attributes(MutableMapping[str, Any]):
     Edits, also those made inside a list or a dict, wait here until the function has returned.
     """
 
-    def __init__(self, item: Item) -> None:
-        self._item = item
-        self._keys = dict.fromkeys(item.keys)
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._keys = dict.fromkeys(record.keys)
         self._values: dict[str, Any] = {}
         # How each value that was read would have been written then, to tell whether it was edited.
-        self._as_read: dict[str, bytes] = {}
+        self._as_read: dict[str, Value] = {}
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._keys:
@@ -58,28 +59,28 @@ class Attributes(MutableMapping[str, Any]):
         """Write every edit, or raise and write none. Returns whether there were any."""
         encoded = {key: self._encode(key, value) for key, value in self._values.items()}
         edited = {key: value for key, value in encoded.items() if value != self._as_read.get(key)}
-        removed = [key for key in self._item.keys if key not in self._keys]
-        self._item.remove(*removed)
+        removed = [key for key in self._record.keys if key not in self._keys]
+        self._record.remove(*removed)
         for key, value in edited.items():
-            self._item.set_encoded(key, value)
+            self._record.edit(key).CopyFrom(value)
         return bool(edited or removed)
 
     def _read(self, key: str) -> Any:
-        # Not the parse that processors share: a function that fails must leave no trace in it.
-        value = self._item.get(key)
+        value = self._record.get(key)
         if key in names.MESSAGE_ATTRIBUTES and isinstance(value, str):
             try:
-                parsed = jsontext.loads(value)
+                parsed = self._record.messages(key)
             except Unreadable:
                 return value
             return parsed if isinstance(parsed, list) else value
         return value
 
-    def _encode(self, key: str, value: Any) -> bytes:
-        is_messages = key in names.MESSAGE_ATTRIBUTES and isinstance(value, list)
-        if is_messages and self._item.encoded(key)[:1] != values.ARRAY:
-            return delimited(values.STRING, jsontext.dumps(value))
-        return values.encode(value)
+    def _encode(self, key: str, content: Any) -> Value:
+        if key not in names.MESSAGE_ATTRIBUTES or not isinstance(content, list):
+            return values.build(content)
+        value = copy(self._record.value(key))
+        values.write_json(value, content)
+        return value
 
 
 class _Messages:
@@ -116,31 +117,30 @@ class Span:
     tool_definitions = _Messages(names.TOOL_DEFINITIONS)
 
     # So that a misspelt assignment fails.
-    __slots__ = ("_blank_lists", "_item", "_resource", "attributes", "dropped", "name")
+    __slots__ = ("_blank_lists", "_record", "attributes", "dropped", "name")
 
-    def __init__(self, item: Item, resource: Item) -> None:
-        self._item = item
-        self._resource = resource
+    def __init__(self, record: Record) -> None:
+        self._record = record
         self._blank_lists: dict[str, list[Json]] = {}
         # The span's name, or the log record's event name.
-        self.name: str = item.message.name
-        self.attributes = Attributes(item)
+        self.name: str = record.message.name
+        self.attributes = Attributes(record)
         self.dropped = False
 
     @property
     def trace_id(self) -> str:
         """In hex."""
-        return bytes(self._item.message.trace_id).hex()
+        return bytes(self._record.message.trace_id).hex()
 
     @property
     def span_id(self) -> str:
         """In hex. For a log record, the span it was written in."""
-        return bytes(self._item.message.span_id).hex()
+        return bytes(self._record.message.span_id).hex()
 
     @property
     def resource(self) -> Mapping[str, Any]:
         """The resource's attributes, such as `service.name`. For reading only."""
-        return MappingProxyType(Attributes(self._resource))
+        return MappingProxyType(Attributes(self._record.resource))
 
     def drop(self) -> None:
         """Do not forward this span. Its children are not dropped with it."""
@@ -151,7 +151,7 @@ class Span:
         self.name.encode()  # Fails unless it is proper text.
         self.attributes.update({key: added for key, added in self._blank_lists.items() if added})
         changed = self.attributes.commit()
-        if self.name != self._item.message.name:
-            self._item.message.name = self.name
-            changed = self._item.changed = True
+        if self.name != self._record.message.name:
+            self._record.message.name = self.name
+            changed = self._record.changed = True
         return changed

@@ -6,10 +6,10 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Self
 
-from ..delivery.queue import Refused
-from ..metrics import Gauge
+from ..component.errors import RetryableError
+from ..telemetry.metrics import gauge
 
-IN_FLIGHT = Gauge("genai_collector_in_flight_bytes", "Bytes of requests that are being read or handled.")
+IN_FLIGHT = gauge("genai_collector_in_flight_bytes", "Bytes of requests that are being read or handled.")
 
 OVERLOADED = "too many bytes are in flight"
 # How long a request waits for room before it is refused.
@@ -32,7 +32,8 @@ class Budget:
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self.used = IN_FLIGHT.labels()
+        self.used = 0
+        IN_FLIGHT.set_function(lambda: self.used)
         self.overdraft: Lease | None = None
         self.uploads: set[Lease] = set()
         self.waiting: dict[Lease, asyncio.Event] = {}
@@ -75,7 +76,7 @@ class Lease:
         budget = self._budget
         self.end_upload()
         self._end_inflating()
-        budget.used.value -= self.size
+        budget.used -= self.size
         self.size = 0
         if budget.overdraft is self:
             budget.overdraft = None
@@ -103,7 +104,7 @@ class Lease:
         try:
             await asyncio.wait_for(self._budget.inflating.acquire(), _MAX_WAIT)
         except TimeoutError:
-            raise Refused(OVERLOADED) from None
+            raise RetryableError(OVERLOADED) from None
         self._is_inflating = True
 
     def _end_inflating(self) -> None:
@@ -112,7 +113,7 @@ class Lease:
             self._budget.inflating.release()
 
     async def resize(self, size: int) -> None:
-        """Wait a little for room, or raise `Refused`."""
+        """Wait a little for room, or raise `RetryableError`."""
         if not self.try_reserve(size):
             if self._is_inflating:
                 return  # It keeps its turn instead, because the room may be held by those who wait for the turn.
@@ -129,7 +130,7 @@ class Lease:
             if budget.overdraft:
                 return False
             budget.overdraft = self
-        budget.used.value += size - self.size
+        budget.used += size - self.size
         self.size = size
         if self._deadline and not 0 <= size - self._progress_mark < _PROGRESS_BYTES:
             self._progress_mark, self.progressed_at = size, time.monotonic()
@@ -159,7 +160,7 @@ class Lease:
         budget = self._budget
         overdrawn = budget.overdraft.size if budget.overdraft else 0
         limit = budget.limit * 3 // 4 if self._deadline else budget.limit
-        return budget.used.value - overdrawn - self.size + size - limit
+        return budget.used - overdrawn - self.size + size - limit
 
     async def _wait_for_room(self, size: int) -> None:
         budget, started = self._budget, time.monotonic()
@@ -176,7 +177,7 @@ class Lease:
                             freed.clear()
                             await freed.wait()
                         return
-            raise Refused(OVERLOADED)
+            raise RetryableError(OVERLOADED)
         finally:
             del budget.waiting[self]
             self.progressed_at = time.monotonic()

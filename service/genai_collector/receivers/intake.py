@@ -7,17 +7,18 @@ from functools import partial
 from typing import NamedTuple
 
 from google.rpc import code_pb2
+from prometheus_client import Counter
 
-from ..delivery.queue import Refused
-from ..metrics import Counter, Histogram
-from ..otlp import compression, json_decode
-from ..otlp.batch import Payload
-from ..otlp.compression import TooLarge
+from ..component.errors import RetryableError
+from ..component.interfaces import Consumer
+from ..otlp.batch import Batch, Payload
+from ..otlp.codec import compression, json_decode
+from ..otlp.codec.compression import TooLarge
+from ..otlp.codec.validate import validate
+from ..otlp.codec.wire import BadData
 from ..otlp.signals import SIGNALS, Signal
-from ..otlp.validate import validate
-from ..otlp.wire import BadData
-from ..pipeline import Fanout
-from ..threads import LARGE, run_decoding
+from ..telemetry.metrics import counter, histogram
+from ..util.threads import LARGE, run_decoding
 from .budget import Budget, Lease
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ _LABELS = (*_ORIGIN, "data_type")
 
 def _item_counters(outcome: str, meaning: str) -> dict[Signal, Counter]:
     return {
-        signal: Counter(f"otelcol_receiver_{outcome}_{signal.unit}_total", meaning, *_ORIGIN)
+        signal: counter(f"otelcol_receiver_{outcome}_{signal.unit}_total", meaning, *_ORIGIN)
         for signal in SIGNALS.values()
     }
 
@@ -36,22 +37,22 @@ def _item_counters(outcome: str, meaning: str) -> dict[Signal, Counter]:
 ACCEPTED = _item_counters("accepted", "Items that were acknowledged.")
 REFUSED = _item_counters("refused", "Items that the sender was asked to send again.")
 FAILED = _item_counters("failed", "Items refused because of an internal error.")
-ACCEPTED_BYTES = Counter(
+ACCEPTED_BYTES = counter(
     "genai_collector_receiver_accepted_bytes_total", "Bytes of acknowledged requests.", *_LABELS
 )
-REFUSED_BYTES = Counter(
+REFUSED_BYTES = counter(
     "genai_collector_receiver_refused_bytes_total", "Bytes read of other requests.", *_LABELS
 )
-REQUESTS = Counter(
+REQUESTS = counter(
     "genai_collector_receiver_requests_total", "Requests, by their answer.", *_LABELS, "status"
 )
-REPAIRED = Counter(
+REPAIRED = counter(
     "genai_collector_receiver_repaired_requests_total",
     "Requests taken despite invalid text or a very deep value.",
     *_LABELS,
     "fault",
 )
-DURATION = Histogram(
+DURATION = histogram(
     "genai_collector_receiver_request_duration_seconds",
     "Time from a request's last byte to its success.",
     *_LABELS,
@@ -82,11 +83,13 @@ class Body(NamedTuple):
 class Intake:
     """One signal, on one transport of one receiver."""
 
-    def __init__(self, receiver: str, transport: str, signal: Signal, route: Fanout, budget: Budget) -> None:
+    def __init__(
+        self, receiver: str, transport: str, signal: Signal, output: Consumer, budget: Budget
+    ) -> None:
         self.signal = signal
         self.budget = budget
         self.receiver = receiver
-        self._route = route
+        self._output = output
         self._labels = labels = (receiver, transport, signal.name)
         self._accepted = ACCEPTED[signal].labels(receiver, transport)
         self._refused = REFUSED[signal].labels(receiver, transport)
@@ -108,24 +111,26 @@ class Intake:
         try:
             payloads = await self._decode(body, lease, faults)
         except Exception:
-            self._refused_bytes.value += size
+            self._refused_bytes.inc(size)
             raise
         for fault in faults:
-            REPAIRED.labels(*self._labels, fault).value += 1
+            REPAIRED.labels(*self._labels, fault).inc()
         return payloads
 
     async def forward(self, payloads: list[Payload], size: int) -> None:
         items = sum(payload.items for payload in payloads)
+        batches = [Batch(self.signal, payload) for payload in payloads]
+        payloads.clear()
         try:
-            if payloads:
-                await self._route.consume(payloads)
+            if batches:
+                await self._output.consume(batches)
         except Exception as error:
-            (self._refused if isinstance(error, Refused) else self._failed).value += items
-            self._refused_bytes.value += size
+            (self._refused if isinstance(error, RetryableError) else self._failed).inc(items)
+            self._refused_bytes.inc(size)
             raise
-        self._accepted.value += items
-        self._accepted_bytes.value += size
-        self._successes.value += 1
+        self._accepted.inc(items)
+        self._accepted_bytes.inc(size)
+        self._successes.inc()
 
     def failure(self, error: Exception) -> Failure:
         """Count and log a request that did not succeed, and say what to answer."""
@@ -136,7 +141,7 @@ class Intake:
                 failure = Failure(code_pb2.RESOURCE_EXHAUSTED, str(error))
             case Unauthenticated():
                 failure = Failure(code_pb2.UNAUTHENTICATED, "a valid token is required")
-            case Refused():
+            case RetryableError():
                 failure = Failure(code_pb2.UNAVAILABLE, f"{error}; try again")
             case TimeoutError() | ConnectionError():
                 failure = Failure(code_pb2.UNAVAILABLE, "the request did not arrive in time; try again")
@@ -144,7 +149,7 @@ class Intake:
                 log.error("%s: cannot handle a request", self.receiver, exc_info=error)
                 failure = Failure(code_pb2.UNAVAILABLE, "an internal error; try again")
         status = code_pb2.Code.Name(failure.code).lower()
-        REQUESTS.labels(*self._labels, status).value += 1
+        REQUESTS.labels(*self._labels, status).inc()
         log.warning("%s: %s", f"{self.receiver} ({self._labels[1]}) answered {status}", failure.message)
         return failure
 

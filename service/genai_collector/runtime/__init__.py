@@ -1,1 +1,1 @@
-"""Running the service: the data folder, wiring, workers and shutdown."""
+"""Running the service: the graph of components, reload, workers and shutdown."""

@@ -7,8 +7,8 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import UserError
-from ..files import append_synced, make_private_folder, open_private
+from ..config.errors import UserError
+from ..storage.files import append_synced, make_private_folder, open_private
 
 log = logging.getLogger(__name__)
 

@@ -1,74 +1,79 @@
 """`run`: takes the data folder and the ports, then runs one collector or a supervisor of several."""
 
+import asyncio
 import logging
-from collections.abc import Coroutine
+import signal
+from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack
 from typing import Any
 
 import uvloop
 
-from .. import __version__, logs
-from ..admin.server import AdminServer
-from ..config.addresses import Address, listen_address
+from .. import __version__
+from ..component.host import Host
+from ..config.addresses import Address
+from ..config.errors import UserError
 from ..config.model import Config
-from ..config.service import HealthCheck
-from ..errors import UserError
-from ..listening import bind
+from ..net.listening import bind
 from . import data_folder, startup, tuning
+from .admin.server import AdminServer
+from .build import build
 from .collector import Collector
+from .reload import reload_on_hangup
 from .stop import Stop
 from .supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
 
-def serve(config: Config) -> None:
-    prepare(config)
+def serve(load: Callable[[], Config]) -> None:
+    config = load()
+    startup.configure_logs(config)
     startup.refuse_loops(config)
     data_folder.take(config.data_dir)
-    run_loop(_serve(config))
-
-
-def prepare(config: Config) -> None:
-    settings = config.service.telemetry.logs
-    logs.configure(settings.level, as_json=settings.encoding == "json")
-    tuning.prepare_process()
+    run_loop(_serve(config, load))
 
 
 def run_loop(main: Coroutine[Any, Any, None]) -> None:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    tuning.prepare_process()
     try:
         uvloop.run(main)
     except ExceptionGroup as group:
-        raise next((error for error in group.exceptions if isinstance(error, UserError)), group) from None
+        error: Exception | None = group.subgroup(UserError)
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        raise error or group from None
 
 
-async def _serve(config: Config) -> None:
+async def _serve(config: Config, load: Callable[[], Config]) -> None:
     stop = Stop()
-    listeners = startup.claim_listeners(config)
+    listeners = startup.claim_listeners(config, {})
     admin_sockets = bind(config.admin, "the admin port")
     log.info("genai-collector %s", __version__)
-    for note in config.notes:
-        log.info("%s", note)
-    startup.report_swapped_ports(config)
+    startup.report_settings(config)
     startup.report_stored_data(config)
     token = data_folder.admin_token(config.data_dir)
     service = (
         Collector(config, listeners) if config.service.workers == 1 else Supervisor(config, listeners, token)
     )
-    admin = AdminServer(service, config, token)
+    admin = AdminServer(service, token)
 
     def on_ready() -> None:
-        startup.report_listeners(
-            config, listeners, Address(config.admin.host, admin_sockets[0].getsockname()[1])
-        )
+        startup.report_listeners(config, listeners)
+        address = Address(config.admin.host, admin_sockets[0].getsockname()[1])
+        log.info("serving /metrics, /healthz, /readyz and /tail on http://%s", address)
         log.info("ready")
         tuning.settle_heap()
 
-    try:
+    async with asyncio.TaskGroup() as tasks, AsyncExitStack() as stack:
+        stack.callback(tasks.create_task(reload_on_hangup(service, load)).cancel)
+        stack.push_async_callback(admin.stop)
         await admin.serve(admin_sockets)
-        for name, extension in config.extensions.items():
-            if isinstance(extension, HealthCheck):
-                await admin.serve_health_check(bind(listen_address(extension.endpoint), name), extension.path)
+        for name, settings in config.extensions.items():
+            if settings.listeners():
+                extension = build(config, "extensions", Host(name, is_ready=lambda: service.is_ready))
+                stack.push_async_callback(extension.shutdown)
+                await extension.start(tasks)
         await service.run(stop, on_ready)
-    finally:
-        await admin.stop()
     log.info("stopped")

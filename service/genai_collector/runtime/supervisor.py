@@ -5,70 +5,50 @@ The kernel spreads connections over the workers. They share the queue's files, a
 
 import asyncio
 import logging
-import pickle
 import signal
 import socket
 import sys
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import aiohttp
 import msgspec
 
-from .. import metrics
-from ..admin.tap import Filter
+from ..config.errors import UserError
 from ..config.model import Config
-from ..errors import UserError
-from ..processors.chain import import_processors
+from ..telemetry import metrics
+from .admin.tap import Filter
+from .control import Channel, WorkerReply, WorkerSpec
 from .startup import Listeners
 from .stop import Stop
 
 log = logging.getLogger(__name__)
 
-RESTARTS = metrics.Counter("genai_collector_worker_restarts_total", "Workers that died and were replaced.")
+RESTARTS = metrics.counter("genai_collector_worker_restarts_total", "Workers that died and were replaced.")
 _RESTART_PAUSE = 0.2
 _SNAPSHOT_TIMEOUT = aiohttp.ClientTimeout(total=3)
-
-
-class Orders(NamedTuple):
-    config: Config
-    listeners: Listeners
-    token: str
-    speaks: bool
-    # The descriptor of the worker's end of a socket pair.
-    control: int
-
-
-class Report(msgspec.Struct):
-    """A worker's one message: the port of its own admin server, or why it could not start."""
-
-    port: int = 0
-    error: str = ""
-
-    def line(self) -> bytes:
-        return msgspec.json.encode(self) + b"\n"
 
 
 @dataclass
 class _Slot:
     process: asyncio.subprocess.Process | None = None
+    channel: Channel | None = None
     url: str = ""
     last_snapshot: metrics.Snapshot = field(default_factory=dict)
 
 
 class Supervisor:
     def __init__(self, config: Config, listeners: Listeners, token: str) -> None:
-        self._config = config
-        self._listeners = listeners
+        self.config, self.listeners = config, listeners
         self._token = token
         self._slots = [_Slot() for _ in range(config.service.workers)]
         self._started = self._stopping = False
         # What dead workers had counted, so that the sums never fall.
-        self._retired: metrics.Snapshot = {RESTARTS.name: {(): [0]}}
+        self._retired: metrics.Snapshot = {}
+        # A worker does not start during a reload, when it could be given either config.
+        self._changing = asyncio.Lock()
         self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout())
-        import_processors(config)  # For the definitions of their metrics.
 
     @property
     def is_ready(self) -> bool:
@@ -85,6 +65,23 @@ class Supervisor:
             await stop.requested.wait()
             self._stopping = True
             await self._pass_on(stop, keepers)
+
+    async def reload(self, config: Config, listeners: Listeners) -> None:
+        """One worker at a time. If one refuses the config, those before it go back."""
+        async with self._changing:
+            running = [slot for slot in self._slots if slot.url]
+            for position, slot in enumerate(running):
+                if error := (await self._instruct(slot, config, listeners)).error:
+                    for earlier in running[:position]:
+                        await self._instruct(earlier, self.config, self.listeners)
+                    raise UserError(error)
+            self.config, self.listeners = config, listeners
+
+    async def _instruct(self, slot: _Slot, config: Config, listeners: Listeners) -> WorkerReply:
+        if not (channel := slot.channel):
+            return WorkerReply()
+        channel.send(WorkerSpec(config, listeners, self._token, slot is self._slots[0]))
+        return await channel.receive() or WorkerReply()
 
     async def _pass_on(self, stop: Stop, keepers: list[asyncio.Task[None]]) -> None:
         """Give each worker the signals that this process gets, until all have ended."""
@@ -106,43 +103,37 @@ class Supervisor:
             if not self._started:
                 raise UserError(error or f"a worker ended with status {status} while starting")
             log.error("a worker ended (%s) and is being replaced", error or f"status {status}")
-            counted = {
-                name: series
-                for name, series in slot.last_snapshot.items()
-                if metrics.REGISTRY[name].kind != "gauge"
-            }
-            metrics.add(self._retired, counted | {RESTARTS.name: {(): [1]}})
+            counted = {name: family for name, family in slot.last_snapshot.items() if family.kind != "gauge"}
+            self._retired = metrics.summed([self._retired, counted])
+            RESTARTS.inc()
             slot.last_snapshot = {}
             await asyncio.sleep(_RESTART_PAUSE * (10 if error else 1))
 
     async def _run_worker(self, slot: _Slot) -> tuple[int, str]:
         ours, theirs = socket.socketpair()
-        speaks = slot is self._slots[0] and not self._started
-        orders = Orders(self._config, self._listeners, self._token, speaks, theirs.fileno())
-        reader, writer = await asyncio.open_connection(sock=ours)
-        with closing(writer):
+        channel = Channel(*await asyncio.open_connection(sock=ours))
+        with closing(channel.writer):
             with theirs:
                 # In a session of its own, so that Ctrl-C reaches it once, through us.
                 process = slot.process = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-P", "-m", f"{__package__}.worker"),
-                    stdin=asyncio.subprocess.PIPE,
+                    *(sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno())),
+                    stdin=asyncio.subprocess.DEVNULL,
                     pass_fds=[theirs.fileno()],
                     start_new_session=True,
                 )
-            assert process.stdin
-            process.stdin.write(pickle.dumps(orders))
-            report = msgspec.json.decode(await reader.readline() or b"{}", type=Report)
-            slot.url = f"http://127.0.0.1:{report.port}" if report.port else ""
+            async with self._changing if self._started else nullcontext():
+                slot.channel = channel
+                reply = await self._instruct(slot, self.config, self.listeners)
+                slot.url = f"http://127.0.0.1:{reply.port}" if reply.port else ""
             status = await process.wait()
-        slot.process, slot.url = None, ""
-        return status, report.error
+            slot.process, slot.channel, slot.url = None, None, ""
+        return status, reply.error
 
     async def snapshot(self) -> metrics.Snapshot:
         await asyncio.gather(*(self._refresh(slot) for slot in self._slots if slot.url))
-        total: metrics.Snapshot = {}
-        for part in (self._retired, *(slot.last_snapshot for slot in self._slots)):
-            metrics.add(total, part)
-        return total
+        return metrics.summed(
+            [metrics.snapshot(), self._retired, *(slot.last_snapshot for slot in self._slots)]
+        )
 
     async def _refresh(self, slot: _Slot) -> None:
         url = slot.url

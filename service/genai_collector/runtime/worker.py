@@ -1,49 +1,58 @@
-"""A worker process. It reads its orders from standard input, and reports on the socket that they name."""
+"""A worker process. Its one argument is the descriptor of its channel to the supervisor."""
 
 import asyncio
 import os
-import pickle
 import socket
 import sys
 
-from ..admin.server import AdminServer
-from ..errors import UserError
-from . import tuning
+from ..config.errors import UserError, cause_of
+from . import startup, tuning
+from .admin.server import AdminServer
 from .collector import Collector
-from .serve import prepare, run_loop
+from .control import Channel, WorkerReply, WorkerSpec
+from .serve import run_loop
 from .stop import Stop
-from .supervisor import Orders, Report
 
 
-async def _work(orders: Orders, control: socket.socket) -> None:
+async def _work(control: socket.socket) -> None:
     stop = Stop()
-    # The supervisor is gone. Whatever was acknowledged is on disk, so there is nothing to wait for.
-    asyncio.get_running_loop().add_reader(control, os._exit, 1)
-    collector = Collector(orders.config, orders.listeners, orders.speaks)
-    admin = AdminServer(collector, orders.config, orders.token)
+    channel = Channel(*await asyncio.open_connection(sock=control))
+    spec: WorkerSpec = await channel.receive() or os._exit(1)
+    startup.configure_logs(spec.config)
+    collector = Collector(spec.config, spec.listeners, spec.logs_startup)
+    admin = AdminServer(collector, spec.token)
     listener = socket.create_server(("127.0.0.1", 0))
+    ready = WorkerReply(port=listener.getsockname()[1])
 
     def on_ready() -> None:
-        control.sendall(Report(port=listener.getsockname()[1]).line())
+        channel.send(ready)
         tuning.settle_heap()
 
+    reloads = asyncio.create_task(_reload_when_told(channel, collector, ready))
     try:
         await admin.serve_supervisor([listener])
         await collector.run(stop, on_ready)
+    except* UserError as group:
+        reloads.cancel()
+        channel.send(WorkerReply(error=str(group.exceptions[0])))
+        channel.writer.close()
     finally:
+        reloads.cancel()
         await admin.stop()
 
 
-def main() -> None:
-    orders: Orders = pickle.load(sys.stdin.buffer)
-    control = socket.socket(fileno=orders.control)
-    prepare(orders.config)
-    try:
-        run_loop(_work(orders, control))
-    except UserError as error:
-        control.sendall(Report(error=str(error)).line())
-        sys.exit(1)
+async def _reload_when_told(channel: Channel, collector: Collector, ready: WorkerReply) -> None:
+    while spec := await channel.receive():
+        try:
+            await collector.reload(spec.config, spec.listeners)
+        except Exception as error:
+            channel.send(WorkerReply(error=cause_of(error)))
+        else:
+            startup.configure_logs(spec.config)
+            channel.send(ready)
+    # The supervisor is gone. Whatever was acknowledged is on disk, so there is nothing to wait for.
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    main()
+    run_loop(_work(socket.socket(fileno=int(sys.argv[1]))))

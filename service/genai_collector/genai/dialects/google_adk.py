@@ -1,34 +1,28 @@
 """Google's Agent Development Kit: Gemini requests and responses under `gcp.vertex.agent.*`."""
 
 from .. import names
-from . import dumps
-from .reading import Dialect, Reading
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
 
-_REQUEST = "gcp.vertex.agent.llm_request"
-_RESPONSE = "gcp.vertex.agent.llm_response"
-_SESSION = "gcp.vertex.agent.session_id"
 _ON_TOOL_SPAN = {
     "gcp.vertex.agent.tool_call_args": names.TOOL_CALL_ARGUMENTS,
     "gcp.vertex.agent.tool_response": names.TOOL_CALL_RESULT,
 }
 
 
-def _read(reading: Reading) -> None:
-    # The operation is left unset: `call_llm` repeats the counts of its child, which is the model call.
-    if reading.lacks(names.INPUT_MESSAGES):
-        dumps.offer_request(reading, reading.json(_REQUEST))
-    response = dumps.read_response(reading.json(_RESPONSE))
-    dumps.offer_response(reading, response)
-    reading.offer_usage(response.usage)
+def _read(extraction: Extraction) -> None:
     for key, target in _ON_TOOL_SPAN.items():
         # The span that merges parallel calls has no arguments of its own.
-        if (payload := reading.get(key)) != "N/A":
-            reading.offer(target, payload, key)
+        if (payload := extraction.get(key)) != "N/A":
+            extraction.offer(target, payload, key)
 
 
+# The operation is left unset: `call_llm` repeats the counts of its child, which is the model call.
 DIALECT = Dialect(
     "google_adk",
-    lambda keys: keys.any_of(_REQUEST, _RESPONSE, _SESSION, *_ON_TOOL_SPAN),
-    {_SESSION: names.CONVERSATION_ID},
-    _read,
+    ("gcp.vertex.agent.",),
+    aliases={"gcp.vertex.agent.session_id": names.CONVERSATION_ID},
+    request="gcp.vertex.agent.llm_request",
+    response="gcp.vertex.agent.llm_response",
+    read=_read,
 )

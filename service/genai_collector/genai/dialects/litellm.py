@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from .. import blocks, names, usage
-from ..fields import objects
-from . import dumps, providers, reprs
-from .keys import Keys
+from .. import names
+from ..extraction import api_payloads, providers, reprs
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..extraction.keys import Keys
+from ..vendors import content_blocks, usage
+from ..vendors.fields import objects
 from .openllmetry import offer_indexed_tools, take_function_call
-from .reading import Dialect, Reading
 
 _USAGE = "metadata.usage_object"
 # The raw span, a child, has a key `llm.<provider>.<field>` for each field of the request and of the response.
@@ -22,26 +24,26 @@ _RESPONSE_FIELDS = (
 )  # fmt: skip
 
 
-def _read(reading: Reading) -> None:
-    if reading.source.name == "raw_gen_ai_request" and (prefix := _raw_prefix(reading.keys)):
-        _read_raw_call(reading, prefix)
-    if names.OUTPUT_MESSAGES in reading.keys:
-        _add_tool_calls(reading)
-    if _USAGE in reading.keys and names.INPUT_TOKENS in reading.keys:
-        _read_usage(reading)
-    offer_indexed_tools(reading, "gen_ai.tool")
+def _read(extraction: Extraction) -> None:
+    if extraction.source.name == "raw_gen_ai_request" and (prefix := _raw_prefix(extraction.keys)):
+        _read_raw_call(extraction, prefix)
+    if names.OUTPUT_MESSAGES in extraction.keys:
+        _add_tool_calls(extraction)
+    if _USAGE in extraction.keys and names.INPUT_TOKENS in extraction.keys:
+        _read_usage(extraction)
+    offer_indexed_tools(extraction, "gen_ai.tool")
 
 
-def _read_usage(reading: Reading) -> None:
+def _read_usage(extraction: Extraction) -> None:
     """Only the parts of the counts. The block's cost may be LiteLLM's own, not the provider's."""
-    block = _field(reading, _USAGE)
+    block = _field(extraction, _USAGE)
     if type(block) is dict:
         counts = usage.token_counts(block)
         for target in (names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS):
-            reading.offer(target, counts.get(target))
+            extraction.offer(target, counts.get(target))
         # Where the usage has Anthropic's form, LiteLLM estimates this from the text of the thinking.
         if "cache_creation_input_tokens" not in block:
-            reading.offer(names.REASONING_TOKENS, counts.get(names.REASONING_TOKENS))
+            extraction.offer(names.REASONING_TOKENS, counts.get(names.REASONING_TOKENS))
 
 
 def _raw_prefix(keys: Keys) -> str | None:
@@ -51,31 +53,33 @@ def _raw_prefix(keys: Keys) -> str | None:
     return None
 
 
-def _read_raw_call(reading: Reading, prefix: str) -> None:
+def _read_raw_call(extraction: Extraction, prefix: str) -> None:
     def dump(fields: tuple[str, ...]) -> dict[str, Any]:
-        return {name: _field(reading, prefix + name) for name in fields if prefix + name in reading.keys}
+        return {
+            name: _field(extraction, prefix + name) for name in fields if prefix + name in extraction.keys
+        }
 
-    reading.offer(names.PROVIDER_NAME, providers.conventional(prefix.split(".")[1]))
-    dumps.offer_request(reading, dump(_REQUEST_FIELDS))
-    response = dumps.read_response(dump(_RESPONSE_FIELDS))
-    dumps.offer_response(reading, response)
+    extraction.offer(names.PROVIDER_NAME, providers.conventional(prefix.split(".")[1]))
+    api_payloads.offer_request(extraction, dump(_REQUEST_FIELDS))
+    response = api_payloads.read_response(dump(_RESPONSE_FIELDS))
+    api_payloads.offer_response(extraction, response)
     # The parent span has the operation and the token counts. Repeating them would count the call twice.
     for target, number in usage.provider_cost_attributes(response.usage).items():
         if target != names.REASONING_TOKENS:
-            reading.offer(target, number)
+            extraction.offer(target, number)
 
 
-def _field(reading: Reading, key: str) -> Any:
-    value = reading.get(key)
+def _field(extraction: Extraction, key: str) -> Any:
+    value = extraction.get(key)
     if type(value) is str and value.startswith(("[{", "{'", "[]", "{}", "['")):
-        return reading.attempt(reprs.loads, value)
+        return extraction.attempt(reprs.loads, value)
     return value
 
 
-def _add_tool_calls(reading: Reading) -> None:
-    indexed = reading.keys.indexed("gen_ai.completion")
-    calls = [call for entry in reading.fill(indexed.entries) if (call := take_function_call(entry))]
-    messages = reading.value(names.OUTPUT_MESSAGES) if calls else None
+def _add_tool_calls(extraction: Extraction) -> None:
+    indexed = extraction.keys.indexed("gen_ai.completion")
+    calls = [call for entry in extraction.fill(indexed.entries) if (call := take_function_call(entry))]
+    messages = extraction.value(names.OUTPUT_MESSAGES) if calls else None
     answers = [message for message in objects(messages) if type(message.get("parts")) is list]
     if not answers or any(
         part.get("type") == "tool_call" for each in answers for part in objects(each["parts"])
@@ -86,8 +90,8 @@ def _add_tool_calls(reading: Reading) -> None:
         (each for each in reversed(answers) if each.get("finish_reason") == "tool_calls"), answers[0]
     )
     caller["parts"] = [part for part in caller["parts"] if part != {"type": "text", "content": ""}]
-    caller["parts"] += [part for call in calls for part in blocks.tool_call({"function": call})]
-    reading.revise(
+    caller["parts"] += [part for call in calls for part in content_blocks.tool_call({"function": call})]
+    extraction.revise(
         names.OUTPUT_MESSAGES, messages, *(key for key in indexed.keys if ".function_call." in key)
     )
 
@@ -99,4 +103,4 @@ def _matches(keys: Keys) -> bool:
     )
 
 
-DIALECT = Dialect("litellm", _matches, read=_read)
+DIALECT = Dialect("litellm", (_USAGE, "gen_ai.", "llm."), _matches, read=_read)

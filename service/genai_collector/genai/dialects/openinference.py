@@ -7,13 +7,15 @@ where they are understood.
 import re
 from typing import Any
 
-from .. import blocks, names
-from ..fields import Fields, dig, objects, take
-from ..rules import PART_TYPES
-from . import dumps, langchain, providers
-from .keys import Indexed
-from .messages import parsed_or_text, with_role
-from .reading import Dialect, Reading
+from .. import names
+from ..extraction import api_payloads, langchain, providers
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..extraction.keys import Indexed
+from ..extraction.messages import parsed_or_text, with_role
+from ..parts import FIELDS
+from ..vendors import content_blocks
+from ..vendors.fields import Fields, dig, objects, take
 
 _KIND = "openinference.span.kind"
 _OPERATIONS = {
@@ -47,168 +49,169 @@ _OFTEN_LEFT_OUT = re.compile(
 _NEAR_ATTRIBUTE_LIMIT = 120
 
 
-def _read(reading: Reading) -> None:
-    kind = str(reading.get(_KIND) or "LLM").upper()
-    is_completion = "llm.input_messages.0.message.role" not in reading.keys and reading.keys.any_of(
+def _read(extraction: Extraction) -> None:
+    kind = str(extraction.get(_KIND) or "LLM").upper()
+    is_completion = "llm.input_messages.0.message.role" not in extraction.keys and extraction.keys.any_of(
         "llm.prompts", "llm.prompts.0.prompt.text"
     )
-    reading.offer(names.OPERATION_NAME, "text_completion" if is_completion else _OPERATIONS.get(kind))
+    extraction.offer(names.OPERATION_NAME, "text_completion" if is_completion else _OPERATIONS.get(kind))
     # Other conventions read this key too, so it is never removed.
-    reading.offer(names.CONVERSATION_ID, reading.get("session.id"))
+    extraction.offer(names.CONVERSATION_ID, extraction.get("session.id"))
     if kind == "TOOL":
-        _read_tool_span(reading)
+        _read_tool_span(extraction)
         return
-    _read_provider(reading)
-    _read_input(reading, has_dump=kind == "LLM")
-    _read_output(reading, has_dump=kind == "LLM")
-    _read_tools(reading)
-    _read_models(reading)
+    _read_provider(extraction)
+    _read_input(extraction, has_dump=kind == "LLM")
+    _read_output(extraction, has_dump=kind == "LLM")
+    _read_tools(extraction)
+    _read_models(extraction)
 
 
-def _read_provider(reading: Reading) -> None:
-    provider, system = (providers.conventional(reading.get(key)) for key in ("llm.provider", "llm.system"))
+def _read_provider(extraction: Extraction) -> None:
+    provider, system = (providers.conventional(extraction.get(key)) for key in ("llm.provider", "llm.system"))
     if provider == "gcp.gen_ai" and system == "gcp.vertex_ai":
         provider = system
-    reading.offer(names.PROVIDER_NAME, provider, "llm.provider")
-    reading.offer(names.PROVIDER_NAME, system, "llm.system")
+    extraction.offer(names.PROVIDER_NAME, provider, "llm.provider")
+    extraction.offer(names.PROVIDER_NAME, system, "llm.system")
 
 
-def _read_models(reading: Reading) -> None:
+def _read_models(extraction: Extraction) -> None:
     for key in ("llm.invocation_parameters", "embedding.invocation_parameters"):
-        if key in reading.keys and reading.lacks(names.REQUEST_MODEL):
-            parameters = reading.json(key)
-            reading.offer(names.REQUEST_MODEL, dig(parameters, "model") or dig(parameters, "model_name"))
+        if key in extraction.keys and extraction.lacks(names.REQUEST_MODEL):
+            parameters = extraction.json(key)
+            extraction.offer(names.REQUEST_MODEL, dig(parameters, "model") or dig(parameters, "model_name"))
     # This is the model that answered, if one did.
-    model = reading.get("llm.model_name")
-    if not (reading.lacks(names.OUTPUT_MESSAGES) and reading.lacks(names.OUTPUT_TOKENS)):
-        reading.offer(names.RESPONSE_MODEL, model, "llm.model_name")
-        reading.offer(names.REQUEST_MODEL, model)
+    model = extraction.get("llm.model_name")
+    if not (extraction.lacks(names.OUTPUT_MESSAGES) and extraction.lacks(names.OUTPUT_TOKENS)):
+        extraction.offer(names.RESPONSE_MODEL, model, "llm.model_name")
+        extraction.offer(names.REQUEST_MODEL, model)
     else:
-        reading.offer(names.REQUEST_MODEL, model, "llm.model_name")
+        extraction.offer(names.REQUEST_MODEL, model, "llm.model_name")
 
 
-def _read_tool_span(reading: Reading) -> None:
-    reading.offer(names.TOOL_CALL_ARGUMENTS, reading.get("input.value"), "input.value")
-    output = reading.get("output.value")
+def _read_tool_span(extraction: Extraction) -> None:
+    extraction.offer(names.TOOL_CALL_ARGUMENTS, extraction.get("input.value"), "input.value")
+    output = extraction.get("output.value")
     message = langchain.message(parsed_or_text(output)) if '"tool_call_id"' in str(output) else None
     if message:
-        reading.offer(names.TOOL_CALL_ID, message.get("tool_call_id"))
-        reading.offer(names.TOOL_CALL_RESULT, message.get("content"))
+        extraction.offer(names.TOOL_CALL_ID, message.get("tool_call_id"))
+        extraction.offer(names.TOOL_CALL_RESULT, message.get("content"))
     else:
-        reading.offer(names.TOOL_CALL_RESULT, output, "output.value")
+        extraction.offer(names.TOOL_CALL_RESULT, output, "output.value")
 
 
-def _read_tools(reading: Reading) -> None:
-    tools = reading.keys.indexed("llm.tools")
-    if tools.entries and reading.wants(names.TOOL_DEFINITIONS):
+def _read_tools(extraction: Extraction) -> None:
+    tools = extraction.keys.indexed("llm.tools")
+    if tools.entries and extraction.wants(names.TOOL_DEFINITIONS):
         keys = [key for entry in tools.entries if type(key := entry.get("json_schema")) is str]
-        readable = {key: tool for key in keys if type(tool := reading.json(key)) is dict}
-        reading.offer(names.TOOL_DEFINITIONS, list(readable.values()), *readable)
+        readable = {key: tool for key in keys if type(tool := extraction.json(key)) is dict}
+        extraction.offer(names.TOOL_DEFINITIONS, list(readable.values()), *readable)
 
 
-def _dump(reading: Reading, key: str) -> Any:
-    return reading.json(key) if (reading.source.text(key) or b"").startswith(b"{") else None
+def _dump(extraction: Extraction, key: str) -> Any:
+    return extraction.json(key) if (extraction.source.text(key) or b"").startswith(b"{") else None
 
 
-def _read_input(reading: Reading, has_dump: bool) -> None:
-    indexed = reading.keys.indexed("llm.input_messages")
-    if has_dump and reading.lacks(names.INPUT_MESSAGES) and _dump_may_add(reading, indexed):
-        request = dumps.read_request(_dump(reading, "input.value"))
-        reading.offer(names.REQUEST_MODEL, request.model)
-        if len(objects(request.tools)) > len(reading.keys.indexed("llm.tools").entries):
-            reading.offer(names.TOOL_DEFINITIONS, request.tools)
+def _read_input(extraction: Extraction, has_dump: bool) -> None:
+    indexed = extraction.keys.indexed("llm.input_messages")
+    if has_dump and extraction.lacks(names.INPUT_MESSAGES) and _dump_may_add(extraction, indexed):
+        request = api_payloads.read_request(_dump(extraction, "input.value"))
+        extraction.offer(names.REQUEST_MODEL, request.model)
+        if len(objects(request.tools)) > len(extraction.keys.indexed("llm.tools").entries):
+            extraction.offer(names.TOOL_DEFINITIONS, request.tools)
         # The indexed keys have the instructions as the first message, too.
         system = [{"role": "system", "parts": request.instructions}] if request.instructions else []
-        _offer_if_richer(reading, names.INPUT_MESSAGES, system + request.messages, indexed, "user")
-    if indexed.entries and reading.wants(names.INPUT_MESSAGES):
-        reading.offer(names.INPUT_MESSAGES, _messages(reading, indexed, "user"), *indexed.keys)
-    _read_texts(reading, names.INPUT_MESSAGES, "llm.prompts", "prompt.text", "user")
+        _offer_if_richer(extraction, names.INPUT_MESSAGES, system + request.messages, indexed, "user")
+    if indexed.entries and extraction.wants(names.INPUT_MESSAGES):
+        extraction.offer(names.INPUT_MESSAGES, _messages(extraction, indexed, "user"), *indexed.keys)
+    _read_texts(extraction, names.INPUT_MESSAGES, "llm.prompts", "prompt.text", "user")
 
 
-def _dump_may_add(reading: Reading, indexed: Indexed) -> bool:
+def _dump_may_add(extraction: Extraction, indexed: Indexed) -> bool:
     return (
         not indexed.entries
         or indexed.has_gaps
         or "role" not in indexed.entries[0]
-        or len(reading.keys.counts) >= _NEAR_ATTRIBUTE_LIMIT
-        or _OFTEN_LEFT_OUT.search(reading.source.text("input.value") or b"") is not None
+        or len(extraction.keys.counts) >= _NEAR_ATTRIBUTE_LIMIT
+        or _OFTEN_LEFT_OUT.search(extraction.source.text("input.value") or b"") is not None
     )
 
 
-def _read_output(reading: Reading, has_dump: bool) -> None:
-    indexed = reading.keys.indexed("llm.output_messages")
-    response = dumps.read_response(_dump(reading, "output.value") if has_dump else None)
-    reading.offer(names.RESPONSE_ID, response.id)
-    reading.offer(names.RESPONSE_MODEL, response.model)
-    reading.offer_usage(response.usage)
+def _read_output(extraction: Extraction, has_dump: bool) -> None:
+    indexed = extraction.keys.indexed("llm.output_messages")
+    response = api_payloads.read_response(_dump(extraction, "output.value") if has_dump else None)
+    extraction.offer(names.RESPONSE_ID, response.id)
+    extraction.offer(names.RESPONSE_MODEL, response.model)
+    extraction.offer_usage(response.usage)
     # The span's own key has room for only one choice's reason.
     reasons = [message.get("finish_reason") for message in response.messages]
     if len(reasons) > 1:
-        reading.offer(names.FINISH_REASONS, reasons)
-    reading.offer(names.FINISH_REASONS, reading.get("llm.finish_reason"), "llm.finish_reason")
-    reading.offer(names.FINISH_REASONS, reasons)
-    if reading.lacks(names.OUTPUT_MESSAGES):
+        extraction.offer(names.FINISH_REASONS, reasons)
+    extraction.offer(names.FINISH_REASONS, extraction.get("llm.finish_reason"), "llm.finish_reason")
+    extraction.offer(names.FINISH_REASONS, reasons)
+    if extraction.lacks(names.OUTPUT_MESSAGES):
         _offer_if_richer(
-            reading,
+            extraction,
             names.OUTPUT_MESSAGES,
-            reading.with_finish_reason(response.messages),
+            extraction.with_finish_reason(response.messages),
             indexed,
             "assistant",
         )
-    if indexed.entries and reading.wants(names.OUTPUT_MESSAGES):
-        answers = reading.with_finish_reason(_messages(reading, indexed, "assistant"))
-        reading.offer(names.OUTPUT_MESSAGES, answers, *indexed.keys)
-    _read_texts(reading, names.OUTPUT_MESSAGES, "llm.choices", "completion.text", "assistant")
+    if indexed.entries and extraction.wants(names.OUTPUT_MESSAGES):
+        answers = extraction.with_finish_reason(_messages(extraction, indexed, "assistant"))
+        extraction.offer(names.OUTPUT_MESSAGES, answers, *indexed.keys)
+    _read_texts(extraction, names.OUTPUT_MESSAGES, "llm.choices", "completion.text", "assistant")
 
 
-def _read_texts(reading: Reading, target: str, prefix: str, field: str, role: str) -> None:
+def _read_texts(extraction: Extraction, target: str, prefix: str, field: str, role: str) -> None:
     """The prompts or the choices of a text completion."""
-    keys = [key for entry in reading.keys.indexed(prefix).entries if type(key := entry.get(field)) is str]
+    keys = [key for entry in extraction.keys.indexed(prefix).entries if type(key := entry.get(field)) is str]
     if keys:
-        reading.offer(target, [{"role": role, "content": reading.get(key)} for key in keys], *keys)
+        extraction.offer(target, [{"role": role, "content": extraction.get(key)} for key in keys], *keys)
 
 
 def _offer_if_richer(
-    reading: Reading, target: str, dumped: list[Fields], indexed: Indexed, role: str
+    extraction: Extraction, target: str, dumped: list[Fields], indexed: Indexed, role: str
 ) -> None:
-    messages = reading.shaped(target, dumped)
+    messages = extraction.shaped(target, dumped)
     if messages is None:
         return
     known = _known_parts(messages)
     if len(messages) < len(indexed.entries) or not all(known):
-        spread = reading.shaped(target, _messages(reading, indexed, role)) or []
+        spread = extraction.shaped(target, _messages(extraction, indexed, role)) or []
         if sum(known) < sum(_known_parts(spread)):
             return
     # Frameworks dump messages that we cannot read as strings, which would pass for the user's text.
-    if not indexed.entries or _first_role(reading, indexed) in (None, messages[0].get("role")):
-        reading.keep(target, messages)
+    if not indexed.entries or _first_role(extraction, indexed) in (None, messages[0].get("role")):
+        extraction.keep(target, messages)
 
 
-def _first_role(reading: Reading, indexed: Indexed) -> Any:
+def _first_role(extraction: Extraction, indexed: Indexed) -> Any:
     key = indexed.entries[0].get("role")
-    role = reading.get(key) if type(key) is str and not indexed.has_gaps else None
+    role = extraction.get(key) if type(key) is str and not indexed.has_gaps else None
     return "assistant" if role == "model" else role
 
 
 def _known_parts(messages: list[Fields]) -> list[int]:
     return [
         sum(
-            type(kind := part.get("type")) is str and kind in PART_TYPES
-            for part in objects(message.get("parts"))
+            type(kind := part.get("type")) is str and kind in FIELDS for part in objects(message.get("parts"))
         )
         for message in messages
     ]
 
 
-def _messages(reading: Reading, indexed: Indexed, role: str) -> list[Fields]:
-    messages = reading.fill(indexed.entries)
+def _messages(extraction: Extraction, indexed: Indexed, role: str) -> list[Fields]:
+    messages = extraction.fill(indexed.entries)
     for message in messages:
         if (contents := take(message, list, "contents")) is not None:
             text = take(message, str, "content")
             content = [_block(block) for block in objects(contents)]
             if text and "tool_call_id" in message:
                 # Anthropic's user message can hold a tool's result beside other blocks.
-                content[:0] = blocks.tool_response({"id": message.pop("tool_call_id"), "content": text})
+                content[:0] = content_blocks.tool_response(
+                    {"id": message.pop("tool_call_id"), "content": text}
+                )
             elif text and not any(block.get("text") == text for block in content):
                 content.insert(0, text)
             message["content"] = content
@@ -248,9 +251,17 @@ def _block(fields: Fields) -> Fields:
 
 DIALECT = Dialect(
     "openinference",
-    lambda keys: (
-        _KIND in keys or keys.any_under("llm.input_messages.", "llm.output_messages.", "llm.token_count.")
+    (_KIND, "llm.input_messages.", "llm.output_messages.", "llm.token_count."),
+    aliases=_ALIASES,
+    read=_read,
+    namespaces=(
+        "llm.",
+        "openinference.",
+        "input.value",
+        "output.value",
+        "retrieval.",
+        "embedding.",
+        "reranker.",
     ),
-    _ALIASES,
-    _read,
+    wraps_calls=lambda span: kind not in (b"LLM", b"EMBEDDING") if (kind := span.text(_KIND)) else None,
 )

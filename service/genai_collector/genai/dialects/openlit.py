@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
-from .. import blocks, names
-from ..coercion import as_count
-from ..fields import Fields, objects
-from .reading import Dialect, Reading
+from .. import names
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..rules.coercion import as_count
+from ..vendors import content_blocks
+from ..vendors.fields import Fields, objects
 
 _REASONING = "gen_ai.content.reasoning"
 _ARGUMENTS = "gen_ai.tool.args"
@@ -14,37 +16,37 @@ _SCOPE = "openlit.instrumentation."
 _LIST_CONTENT = re.compile(rb'"content": ?\[')
 
 
-def _read(reading: Reading) -> None:
-    if _leaves_cache_out(reading):
-        reading.add_cache_to_input(as_count(reading.get(names.INPUT_TOKENS)))
+def _read(extraction: Extraction) -> None:
+    if _leaves_cache_out(extraction):
+        extraction.add_cache_to_input(as_count(extraction.get(names.INPUT_TOKENS)))
     for target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES, names.SYSTEM_INSTRUCTIONS):
-        text = reading.source.text(target)
-        if target in reading.keys and (text is None or _LIST_CONTENT.search(text)):
-            _unwrap_lists(reading, target)
-    if reading.keys.any_of(_REASONING, _ARGUMENTS):
-        _complete_answer(reading)
+        text = extraction.source.text(target)
+        if target in extraction.keys and (text is None or _LIST_CONTENT.search(text)):
+            _unwrap_lists(extraction, target)
+    if extraction.keys.any_of(_REASONING, _ARGUMENTS):
+        _complete_answer(extraction)
 
 
-def _leaves_cache_out(reading: Reading) -> bool:
+def _leaves_cache_out(extraction: Extraction) -> bool:
     """Anthropic's and Bedrock's counts are passed on as they came, but a framework's are inclusive."""
-    library = reading.source.scope.removeprefix(_SCOPE)
-    if library != reading.source.scope:
+    library = extraction.source.scope_name.removeprefix(_SCOPE)
+    if library != extraction.source.scope_name:
         return library in ("anthropic", "bedrock")
-    if names.PROVIDER_NAME in reading.keys:
-        return reading.get(names.PROVIDER_NAME) in ("anthropic", "aws.bedrock")
+    if names.PROVIDER_NAME in extraction.keys:
+        return extraction.get(names.PROVIDER_NAME) in ("anthropic", "aws.bedrock")
     # Its log records name no provider.
-    return str(reading.get(names.RESPONSE_ID)).startswith("msg_")
+    return str(extraction.get(names.RESPONSE_ID)).startswith("msg_")
 
 
-def _unwrap_lists(reading: Reading, target: str) -> None:
+def _unwrap_lists(extraction: Extraction, target: str) -> None:
     """A text part may hold the vendor's whole list of blocks as its content."""
-    value = reading.value(target)
+    value = extraction.value(target)
     holders = [{"parts": value}] if target == names.SYSTEM_INSTRUCTIONS else objects(value)
     wrapped = [holder for holder in holders if any(map(_is_wrapper, objects(holder.get("parts"))))]
     for holder in wrapped:
         holder["parts"][:] = [new for part in holder["parts"] for new in _unwrapped(part)]
     if wrapped:
-        reading.revise(target, value)
+        extraction.revise(target, value)
 
 
 def _is_wrapper(part: Any) -> bool:
@@ -60,44 +62,41 @@ def _unwrapped(part: Any) -> list[Any]:
     return [new for block in part["content"] for new in _unwrapped(block)] if _is_wrapper(part) else [part]
 
 
-def _complete_answer(reading: Reading) -> None:
-    if reading.get(names.OPERATION_NAME) == "execute_tool":
-        reading.offer(names.TOOL_CALL_ARGUMENTS, reading.get(_ARGUMENTS), _ARGUMENTS)
+def _complete_answer(extraction: Extraction) -> None:
+    if extraction.get(names.OPERATION_NAME) == "execute_tool":
+        extraction.offer(names.TOOL_CALL_ARGUMENTS, extraction.get(_ARGUMENTS), _ARGUMENTS)
         return
-    messages = reading.value(names.OUTPUT_MESSAGES)
+    messages = extraction.value(names.OUTPUT_MESSAGES)
     answer = next((message for message in objects(messages) if type(message.get("parts")) is list), None)
     if answer is None:
         return
     kinds = [part.get("type") for part in objects(answer["parts"])]
-    reasoning = reading.get(_REASONING)
+    reasoning = extraction.get(_REASONING)
     thinking = [{"type": "thinking", "content": reasoning}] if reasoning and type(reasoning) is str else []
     before = [] if "thinking" in kinds or "reasoning" in kinds else thinking
-    after = [] if "tool_call" in kinds else _call(reading)
+    after = [] if "tool_call" in kinds else _call(extraction)
     if before or after:
         answer["parts"] = [*before, *answer["parts"], *after]
-        reading.revise(names.OUTPUT_MESSAGES, messages)
+        extraction.revise(names.OUTPUT_MESSAGES, messages)
     if thinking:
-        reading.offer(names.OUTPUT_MESSAGES, [{"role": answer.get("role"), "parts": thinking}], _REASONING)
+        extraction.offer(names.OUTPUT_MESSAGES, [{"role": answer.get("role"), "parts": thinking}], _REASONING)
 
 
-def _call(reading: Reading) -> list[Fields]:
-    name = reading.get(names.TOOL_NAME)
+def _call(extraction: Extraction) -> list[Fields]:
+    name = extraction.get(names.TOOL_NAME)
     # Parallel calls are joined with commas, and their arguments cannot be told apart for certain.
     if not name or type(name) is not str or ", " in name:
         return []
     fields = {
-        "id": reading.get(names.TOOL_CALL_ID) or None,
+        "id": extraction.get(names.TOOL_CALL_ID) or None,
         "name": name,
-        "arguments": reading.get(_ARGUMENTS),
+        "arguments": extraction.get(_ARGUMENTS),
     }
-    return blocks.tool_call(fields)
+    return content_blocks.tool_call(fields)
 
 
 DIALECT = Dialect(
     "openlit",
-    lambda keys: (
-        keys.any_of(_REASONING, _ARGUMENTS, "gen_ai.client.token.usage", "gen_ai.sdk.version")
-        or keys.any_under("openlit.")
-    ),
+    (_REASONING, _ARGUMENTS, "gen_ai.client.token.usage", "gen_ai.sdk.version", "openlit."),
     read=_read,
 )

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from .. import blocks, names
-from ..fields import Fields, objects, take
-from .keys import Keys
-from .messages import blocks_or_text, parsed_or_text, with_parts, with_role
-from .reading import Dialect, Reading
+from .. import names
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..extraction.keys import Keys
+from ..extraction.messages import blocks_or_text, parsed_or_text, with_parts, with_role
+from ..vendors import content_blocks
+from ..vendors.fields import Fields, objects, take
 
 _REQUEST_TYPE = "llm.request.type"
 _SPAN_KIND = "traceloop.span.kind"
@@ -22,43 +24,50 @@ _ON_TOOL_SPAN = {
 }
 
 
-def _read(reading: Reading) -> None:
-    _read_entity(reading)
-    prompt, completion = reading.keys.indexed("gen_ai.prompt"), reading.keys.indexed("gen_ai.completion")
-    operation = _OPERATIONS.get(str(reading.get(_REQUEST_TYPE)))
+def _read(extraction: Extraction) -> None:
+    _read_entity(extraction)
+    prompt, completion = (
+        extraction.keys.indexed("gen_ai.prompt"),
+        extraction.keys.indexed("gen_ai.completion"),
+    )
+    operation = _OPERATIONS.get(str(extraction.get(_REQUEST_TYPE)))
     # The Anthropic instrumentation calls every request a completion.
     if operation == "text_completion" and (
-        reading.source.name.endswith(".chat") or any("role" in entry for entry in prompt.entries)
+        extraction.source.name.endswith(".chat") or any("role" in entry for entry in prompt.entries)
     ):
         operation = "chat"
-    reading.offer(names.OPERATION_NAME, operation)
-    if prompt.entries and operation != "embeddings" and reading.wants(names.INPUT_MESSAGES):
-        reading.offer(names.INPUT_MESSAGES, _messages(reading.fill(prompt.entries), "user"), *prompt.keys)
-    if completion.entries and (reading.wants(names.OUTPUT_MESSAGES) or reading.lacks(names.FINISH_REASONS)):
-        reading.offer_output(_messages(reading.fill(completion.entries), "assistant"), *completion.keys)
-    offer_indexed_tools(reading, "llm.request.functions")
-    if b"summary_text" in (reading.source.text(names.OUTPUT_MESSAGES) or b""):
-        _unpack_summaries(reading)
+    extraction.offer(names.OPERATION_NAME, operation)
+    if prompt.entries and operation != "embeddings" and extraction.wants(names.INPUT_MESSAGES):
+        extraction.offer(
+            names.INPUT_MESSAGES, _messages(extraction.fill(prompt.entries), "user"), *prompt.keys
+        )
+    if completion.entries and (
+        extraction.wants(names.OUTPUT_MESSAGES) or extraction.lacks(names.FINISH_REASONS)
+    ):
+        extraction.offer_output(_messages(extraction.fill(completion.entries), "assistant"), *completion.keys)
+    offer_indexed_tools(extraction, "llm.request.functions")
+    if b"summary_text" in (extraction.source.text(names.OUTPUT_MESSAGES) or b""):
+        _unpack_summaries(extraction)
 
 
-def _read_entity(reading: Reading) -> None:
-    kind = reading.get(_SPAN_KIND)
+def _read_entity(extraction: Extraction) -> None:
+    kind = extraction.get(_SPAN_KIND)
     if kind == "agent":
-        reading.offer(names.OPERATION_NAME, "invoke_agent")
-        reading.offer(names.AGENT_NAME, reading.get("traceloop.entity.name"))
+        extraction.offer(names.OPERATION_NAME, "invoke_agent")
+        extraction.offer(names.AGENT_NAME, extraction.get("traceloop.entity.name"))
     elif kind == "tool":
-        reading.offer(names.OPERATION_NAME, "execute_tool")
-        reading.offer(names.TOOL_NAME, reading.get("traceloop.entity.name"))
+        extraction.offer(names.OPERATION_NAME, "execute_tool")
+        extraction.offer(names.TOOL_NAME, extraction.get("traceloop.entity.name"))
         for key, target in _ON_TOOL_SPAN.items():
-            reading.offer(target, reading.get(key), key)
+            extraction.offer(target, extraction.get(key), key)
 
 
-def offer_indexed_tools(reading: Reading, prefix: str) -> None:
-    indexed = reading.keys.indexed(prefix)
-    if not indexed.entries or not reading.wants(names.TOOL_DEFINITIONS):
+def offer_indexed_tools(extraction: Extraction, prefix: str) -> None:
+    indexed = extraction.keys.indexed(prefix)
+    if not indexed.entries or not extraction.wants(names.TOOL_DEFINITIONS):
         return
     tools, origins = [], []
-    for layout, tool in zip(indexed.entries, reading.fill(indexed.entries), strict=True):
+    for layout, tool in zip(indexed.entries, extraction.fill(indexed.entries), strict=True):
         if "name" not in tool:
             continue
         schema_key = next((key for key in ("parameters", "input_schema", "arguments") if key in tool), "")
@@ -70,7 +79,7 @@ def offer_indexed_tools(reading: Reading, prefix: str) -> None:
             for name, key in layout.items()
             if type(key) is str and (name != schema_key or "parameters" in tool)
         ]
-    reading.offer(names.TOOL_DEFINITIONS, tools, *origins)
+    extraction.offer(names.TOOL_DEFINITIONS, tools, *origins)
 
 
 def _messages(entries: list[Fields], default_role: str) -> list[Fields]:
@@ -113,9 +122,9 @@ def take_function_call(entry: Fields) -> Fields:
     return {key.removeprefix("function_call."): entry.pop(key) for key in keys}
 
 
-def _unpack_summaries(reading: Reading) -> None:
+def _unpack_summaries(extraction: Extraction) -> None:
     """Newer releases write the reasoning of the Responses API as the JSON of its list of summaries."""
-    messages, changed = reading.value(names.OUTPUT_MESSAGES), False
+    messages, changed = extraction.value(names.OUTPUT_MESSAGES), False
     for message in objects(messages):
         parts: list[Any] = []
         for part in message["parts"] if type(message.get("parts")) is list else ():
@@ -125,7 +134,7 @@ def _unpack_summaries(reading: Reading) -> None:
         if parts:
             message["parts"] = parts
     if changed:
-        reading.revise(names.OUTPUT_MESSAGES, messages)
+        extraction.revise(names.OUTPUT_MESSAGES, messages)
 
 
 def _summaries(part: Fields) -> list[Fields] | None:
@@ -134,7 +143,7 @@ def _summaries(part: Fields) -> list[Fields] | None:
     summary = parsed_or_text(part.get("content"))
     if [entry.get("type") for entry in objects(summary)][:1] != ["summary_text"]:
         return None
-    return blocks.convert({**part, "content": None, "summary": summary})
+    return content_blocks.convert({**part, "content": None, "summary": summary})
 
 
 def _matches(keys: Keys) -> bool:
@@ -144,4 +153,6 @@ def _matches(keys: Keys) -> bool:
     )
 
 
-DIALECT = Dialect("openllmetry", _matches, _ALIASES, _read)
+DIALECT = Dialect(
+    "openllmetry", ("gen_ai.", "llm.", _SPAN_KIND), _matches, _ALIASES, _read, namespaces=("traceloop.",)
+)

@@ -3,10 +3,11 @@
 import re
 
 from .. import names
-from ..fields import dig, objects
-from .keys import Keys
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..extraction.keys import Keys
+from ..vendors.fields import dig, objects
 from .logfire import offer_event_list
-from .reading import Dialect, Reading
 
 _ALL_MESSAGES = "pydantic_ai.all_messages"
 _ALL_EVENTS = "all_messages_events"
@@ -26,37 +27,37 @@ _ALIASES = {
 _NO_RESULT = re.compile(rb'"tool_call_response"(?:, ?"(?:id|name|builtin)": ?(?:"[^"]*+"|true))*+\}')
 
 
-def _read(reading: Reading) -> None:
-    if reading.keys.any_of(_ALL_MESSAGES, _ALL_EVENTS):
-        reading.offer(names.OPERATION_NAME, "invoke_agent")
-        _read_run(reading)
-    elif reading.keys.any_of("tool_arguments", "tool_response"):
-        reading.offer(names.OPERATION_NAME, "execute_tool")
-    if _PARAMETERS in reading.keys and reading.lacks(names.TOOL_DEFINITIONS):
-        _read_tools(reading)
-    if _NO_RESULT.search(reading.source.text(names.INPUT_MESSAGES) or b""):
-        messages = reading.value(names.INPUT_MESSAGES)
+def _read(extraction: Extraction) -> None:
+    if extraction.keys.any_of(_ALL_MESSAGES, _ALL_EVENTS):
+        extraction.offer(names.OPERATION_NAME, "invoke_agent")
+        _read_run(extraction)
+    elif extraction.keys.any_of("tool_arguments", "tool_response"):
+        extraction.offer(names.OPERATION_NAME, "execute_tool")
+    if _PARAMETERS in extraction.keys and extraction.lacks(names.TOOL_DEFINITIONS):
+        _read_tools(extraction)
+    if _NO_RESULT.search(extraction.source.text(names.INPUT_MESSAGES) or b""):
+        messages = extraction.value(names.INPUT_MESSAGES)
         if _add_null_results(messages):
-            reading.revise(names.INPUT_MESSAGES, messages)
+            extraction.revise(names.INPUT_MESSAGES, messages)
 
 
-def _read_run(reading: Reading) -> None:
-    if _ALL_EVENTS in reading.keys:
-        offer_event_list(reading, _ALL_EVENTS)
-    elif reading.wants(names.INPUT_MESSAGES) and type(messages := reading.json(_ALL_MESSAGES)) is list:
+def _read_run(extraction: Extraction) -> None:
+    if _ALL_EVENTS in extraction.keys:
+        offer_event_list(extraction, _ALL_EVENTS)
+    elif extraction.wants(names.INPUT_MESSAGES) and type(messages := extraction.json(_ALL_MESSAGES)) is list:
         _add_null_results(messages)
         if messages and dig(messages[-1], "role") == "assistant":
-            reading.offer_output([messages.pop()], _ALL_MESSAGES)
-        reading.offer(names.INPUT_MESSAGES, messages or None, _ALL_MESSAGES)
-    if type(result := reading.get("final_result")) is str:
-        reading.offer(names.OUTPUT_MESSAGES, [{"role": "assistant", "content": result}], "final_result")
+            extraction.offer_output([messages.pop()], _ALL_MESSAGES)
+        extraction.offer(names.INPUT_MESSAGES, messages or None, _ALL_MESSAGES)
+    if type(result := extraction.get("final_result")) is str:
+        extraction.offer(names.OUTPUT_MESSAGES, [{"role": "assistant", "content": result}], "final_result")
 
 
-def _read_tools(reading: Reading) -> None:
-    parameters = reading.json(_PARAMETERS)
+def _read_tools(extraction: Extraction) -> None:
+    parameters = extraction.json(_PARAMETERS)
     tools = objects(dig(parameters, "function_tools")) + objects(dig(parameters, "output_tools"))
     kept = ("name", "description", "parameters_json_schema")
-    reading.offer(names.TOOL_DEFINITIONS, [{key: tool.get(key) for key in kept} for tool in tools])
+    extraction.offer(names.TOOL_DEFINITIONS, [{key: tool.get(key) for key in kept} for tool in tools])
 
 
 def _add_null_results(messages: object) -> bool:
@@ -80,4 +81,11 @@ def _matches(keys: Keys) -> bool:
     )
 
 
-DIALECT = Dialect("pydantic_ai", _matches, _ALIASES, _read)
+DIALECT = Dialect(
+    "pydantic_ai",
+    ("gen_ai.", "pydantic_ai.", _PARAMETERS, _ALL_EVENTS),
+    _matches,
+    _ALIASES,
+    _read,
+    namespaces=("tool_arguments", "tool_response"),
+)

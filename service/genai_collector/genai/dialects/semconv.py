@@ -1,11 +1,13 @@
 """The conventions' own older attributes and events, and the spellings that grew up around them."""
 
 from .. import names
-from . import events, strands
-from .keys import Keys
-from .messages import from_text, parsed_or_text
-from .reading import Dialect, Reading
-from .source import Source
+from ..extraction import events
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..extraction.keys import Keys
+from ..extraction.messages import from_text, parsed_or_text
+from ..extraction.source import Source
+from . import strands
 
 _ALIASES = {
     "gen_ai.system": names.PROVIDER_NAME,
@@ -29,32 +31,32 @@ _BODY = "gen_ai.event.content"
 EVENT_NAMES = frozenset({*events.ROLE_OF, *_WHOLE})
 
 
-def _read_events(reading: Reading) -> None:
+def _read_events(extraction: Extraction) -> None:
     conversation = events.Conversation()
-    source = reading.source
+    source = extraction.source
     if source.name in events.ROLE_OF:
         body = source.body
         if type(decoded := parsed_or_text(body)) is dict and not decoded.keys().isdisjoint(events.FIELDS):
             body = decoded
-        message = events.message(source.name, body or _body(reading, source))
+        message = events.message(source.name, body or _body(extraction, source))
         conversation.add(source.name == events.CHOICE, [message])
     for position, event in enumerate(source.events):
         if event.name in events.ROLE_OF:
-            if body := _body(reading, event):
+            if body := _body(extraction, event):
                 held = (_BODY,) if _BODY in event else ("content", "message", "tool_calls")
                 origins = [(position, key) for key in held if key in event]
                 conversation.add(event.name == events.CHOICE, [events.message(event.name, body)], *origins)
         elif (key := _WHOLE.get(event.name)) and key in event:
             is_output = key == "gen_ai.completion"
             value = from_text(event.get(key), "assistant" if is_output else "user")
-            if messages := reading.shaped(_ALIASES[key], value):
+            if messages := extraction.shaped(_ALIASES[key], value):
                 conversation.add(is_output, messages, (position, key))
-    conversation.offer(reading)
+    conversation.offer(extraction)
 
 
-def _body(reading: Reading, event: Source) -> object:
+def _body(extraction: Extraction, event: Source) -> object:
     if _BODY in event:
-        return reading.json(_BODY, event)
+        return extraction.json(_BODY, event)
     fields = events.fields_of(event)
     if type(message := parsed_or_text(fields.get("message"))) is dict:
         fields["message"] = message
@@ -66,6 +68,8 @@ def _has_own_events(keys: Keys) -> bool:
     return not strands.DIALECT.matches(keys)
 
 
-DIALECT = Dialect("semconv", lambda keys: keys.any_of(*_ALIASES), _ALIASES)
+DIALECT = Dialect(
+    "semconv", tuple(_ALIASES), aliases=_ALIASES, namespaces=("gen_ai.", "langfuse.", "langsmith.", "mlflow.")
+)
 # Applies where a record, or one of its events, has one of EVENT_NAMES.
-EVENTS = Dialect("semconv", _has_own_events, read=_read_events)
+EVENTS = Dialect("semconv", (), _has_own_events, read=_read_events)

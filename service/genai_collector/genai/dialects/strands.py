@@ -1,8 +1,9 @@
 """Strands Agents: span events that hold Bedrock blocks, or the standard keys."""
 
 from .. import names
-from . import events
-from .reading import Dialect, Reading
+from ..extraction import events
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
 
 _DETAILS = "gen_ai.client.inference.operation.details"
 _SCHEMA = "gen_ai.tool.json_schema"
@@ -12,45 +13,47 @@ _ON_TOOL_SPAN = {
 }
 
 
-def _read(reading: Reading) -> None:
-    operation = reading.get(names.OPERATION_NAME)
+def _read(extraction: Extraction) -> None:
+    operation = extraction.get(names.OPERATION_NAME)
     conversation = events.Conversation()
-    for position, event in enumerate(reading.source.events):
+    for position, event in enumerate(extraction.source.events):
         name = event.name
         if name == _DETAILS:
             for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
-                if key in event and reading.wants(key) and type(messages := reading.json(key, event)) is list:
+                if (
+                    key in event
+                    and extraction.wants(key)
+                    and type(messages := extraction.json(key, event)) is list
+                ):
                     conversation.add(key == names.OUTPUT_MESSAGES, messages, (position, key))
             key = names.SYSTEM_INSTRUCTIONS
-            reading.offer(key, event.get(key), (position, key))
+            extraction.offer(key, event.get(key), (position, key))
         elif operation == "execute_tool":
             if name in _ON_TOOL_SPAN:
                 key, target = _ON_TOOL_SPAN[name]
-                reading.offer(target, event.get(key), (position, key))
+                extraction.offer(target, event.get(key), (position, key))
         elif name in events.ROLE_OF:
             is_output = name == events.CHOICE
             key = "message" if is_output else "content"
             fields = events.fields_of(event)
             # An agent's final answer is plain text, even when the model wrote JSON.
             if not (is_output and operation == "invoke_agent") and str(fields.get(key)).startswith("[{"):
-                fields[key] = reading.json(key, event)
+                fields[key] = extraction.json(key, event)
             if fields.get(key) is not None:
                 conversation.add(is_output, [events.message(name, fields)], (position, key))
-            if "tool.result" in event and type(results := reading.json("tool.result", event)) is list:
+            if "tool.result" in event and type(results := extraction.json("tool.result", event)) is list:
                 conversation.add(True, [{"role": "tool", "parts": results}], (position, "tool.result"))
-    conversation.offer(reading)
-    if _SCHEMA in reading.keys and names.TOOL_NAME in reading.keys:
-        _read_definition(reading)
+    conversation.offer(extraction)
+    if _SCHEMA in extraction.keys and names.TOOL_NAME in extraction.keys:
+        _read_definition(extraction)
 
 
-def _read_definition(reading: Reading) -> None:
+def _read_definition(extraction: Extraction) -> None:
     """By default, a tool's own span is the only place that has its schema."""
-    if reading.wants(names.TOOL_DEFINITIONS) and type(schema := reading.json(_SCHEMA)) is dict:
-        name, description = reading.get(names.TOOL_NAME), reading.get(names.TOOL_DESCRIPTION)
+    if extraction.wants(names.TOOL_DEFINITIONS) and type(schema := extraction.json(_SCHEMA)) is dict:
+        name, description = extraction.get(names.TOOL_NAME), extraction.get(names.TOOL_DESCRIPTION)
         tool = {"name": name, "description": description, "parameters": schema}
-        reading.offer(names.TOOL_DEFINITIONS, [tool], _SCHEMA)
+        extraction.offer(names.TOOL_DEFINITIONS, [tool], _SCHEMA)
 
 
-DIALECT = Dialect(
-    "strands", lambda keys: keys.any_of("gen_ai.event.start_time", "gen_ai.event.end_time"), read=_read
-)
+DIALECT = Dialect("strands", ("gen_ai.event.start_time", "gen_ai.event.end_time"), read=_read)

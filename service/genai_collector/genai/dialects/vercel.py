@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from .. import names, usage
-from ..fields import dig, objects
-from . import dumps, providers
-from .reading import Dialect, Reading
+from .. import names
+from ..extraction import api_payloads, providers
+from ..extraction.dialect import Dialect
+from ..extraction.extraction import Extraction
+from ..vendors import usage
+from ..vendors.fields import dig, objects
 
 _OPERATION_ID = "ai.operationId"
 _METADATA = "ai.response.providerMetadata"
@@ -49,21 +51,21 @@ _ANSWER = (
 )
 
 
-def _read(reading: Reading) -> None:
-    operation_id = reading.get(_OPERATION_ID) or reading.source.name
+def _read(extraction: Extraction) -> None:
+    operation_id = extraction.get(_OPERATION_ID) or extraction.source.name
     operation = _OPERATIONS.get(str(operation_id).rpartition(".")[2])
-    reading.offer(names.OPERATION_NAME, operation)
-    reading.offer(names.PROVIDER_NAME, _provider(reading.get("ai.model.provider")))
+    extraction.offer(names.OPERATION_NAME, operation)
+    extraction.offer(names.PROVIDER_NAME, _provider(extraction.get("ai.model.provider")))
     if operation == "invoke_agent":
-        reading.offer(names.AGENT_NAME, reading.get("ai.telemetry.functionId"))
+        extraction.offer(names.AGENT_NAME, extraction.get("ai.telemetry.functionId"))
     elif operation == "embeddings":
-        reading.offer(names.INPUT_TOKENS, reading.get("ai.usage.tokens"), "ai.usage.tokens")
-    if "ai.prompt" in reading.keys and reading.wants(names.INPUT_MESSAGES):
-        _read_prompt(reading)
-    if reading.wants(names.OUTPUT_MESSAGES):
-        _read_answer(reading)
-    if b'"usage"' in (reading.source.text(_METADATA) or b""):
-        _read_raw_usage(reading, is_one_call=operation == "chat")
+        extraction.offer(names.INPUT_TOKENS, extraction.get("ai.usage.tokens"), "ai.usage.tokens")
+    if "ai.prompt" in extraction.keys and extraction.wants(names.INPUT_MESSAGES):
+        _read_prompt(extraction)
+    if extraction.wants(names.OUTPUT_MESSAGES):
+        _read_answer(extraction)
+    if b'"usage"' in (extraction.source.text(_METADATA) or b""):
+        _read_raw_usage(extraction, is_one_call=operation == "chat")
 
 
 def _provider(name: Any) -> str | None:
@@ -74,49 +76,52 @@ def _provider(name: Any) -> str | None:
     return known or providers.conventional(name.partition(".")[0])
 
 
-def _read_prompt(reading: Reading) -> None:
-    prompt = reading.json("ai.prompt")
+def _read_prompt(extraction: Extraction) -> None:
+    prompt = extraction.json("ai.prompt")
     if type(prompt) is dict:
         is_all_read = prompt.keys() - {"system"} in ({"prompt"}, {"messages"})
-        dumps.offer_request(reading, prompt, *(("ai.prompt",) if is_all_read else ()))
+        api_payloads.offer_request(extraction, prompt, *(("ai.prompt",) if is_all_read else ()))
 
 
-def _read_answer(reading: Reading) -> None:
+def _read_answer(extraction: Extraction) -> None:
     parts: list[Any] = []
     origins = []
     for key, kind in _ANSWER:
-        if type(text := reading.get(key)) is str:
+        if type(text := extraction.get(key)) is str:
             origins.append(key)
             if text:
                 parts.append({"type": kind, "content": text})
     for key, kind in (("ai.response.files", "file"), ("ai.response.toolCalls", "tool-call")):
-        entries = reading.json(key) if key in reading.keys else None
+        entries = extraction.json(key) if key in extraction.keys else None
         if type(entries) is list and len(objects(entries)) == len(entries):
             origins.append(key)
             parts += [{"type": kind, **entry} for entry in entries]
     if parts:
-        reason = reading.get("ai.response.finishReason")
+        reason = extraction.get("ai.response.finishReason")
         message = {"role": "assistant", "parts": parts, "finish_reason": reason}
-        reading.offer(names.OUTPUT_MESSAGES, [message], *origins)
+        extraction.offer(names.OUTPUT_MESSAGES, [message], *origins)
 
 
-def _read_raw_usage(reading: Reading, is_one_call: bool) -> None:
-    metadata = reading.json(_METADATA)
+def _read_raw_usage(extraction: Extraction, is_one_call: bool) -> None:
+    metadata = extraction.json(_METADATA)
     if type(block := dig(metadata, "anthropic", "usage")) is dict:
         # An outer span has the metadata of its last step, which may be only a share of its counts.
         of_last_step = (usage.uncached_input(block), usage.token_counts(block).get(names.INPUT_TOKENS))
-        if is_one_call or reading.value(names.INPUT_TOKENS) in of_last_step:
-            reading.offer_usage(block)
+        if is_one_call or extraction.value(names.INPUT_TOKENS) in of_last_step:
+            extraction.offer_usage(block)
     elif is_one_call and type(block := dig(metadata, "openrouter", "usage")) is dict:
         upstream = dig(block, "costDetails", "upstreamInferenceCost")
-        reading.offer_usage(
+        extraction.offer_usage(
             {"cost": block.get("cost"), "cost_details": {"upstream_inference_cost": upstream}}
         )
 
 
 DIALECT = Dialect(
     "vercel",
+    ("ai.",),
     lambda keys: keys.any_of(_OPERATION_ID, "ai.prompt", "ai.response.text", *_ALIASES),
     _ALIASES,
     _read,
+    namespaces=("ai.",),
+    wraps_calls=lambda span: b".do" not in called if (called := span.text(_OPERATION_ID)) else None,
 )

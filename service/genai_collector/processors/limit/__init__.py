@@ -1,9 +1,16 @@
-"""Bounds the size of attributes and spans, and leaves valid JSON of the same shape.
+"""`limit`: bounds the size of attributes and spans, and leaves valid JSON of the same shape.
 
-`processor` shares a span's budget among its values, and `value` fits one of them: `media` goes first, then
+`processor` shares a span's budget among its values, and `fitter` fits one of them: `media` goes first, then
 `conversation` or `shrink` shortens the rest.
 """
 
-from .processor import Limit
+from ...component.factory import SPANS_AND_LOGS, Factory
+from ...config.settings import Bytes, ComponentSettings
 
-__all__ = ["Limit"]
+
+class LimitSettings(ComponentSettings, frozen=True):
+    max_attribute_bytes: Bytes | None = None
+    max_span_bytes: Bytes | None = None
+
+
+FACTORY = Factory(LimitSettings, "processor:Limit", SPANS_AND_LOGS)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw
 
+from ...genai.parts import LABELS, MEDIA_FIELDS
 from . import turns
 from .cuts import Cuts
 from .shrink import SIGNATURES, fair_share, shrink, size
@@ -18,9 +19,9 @@ READABLE = 256
 _RECOGNIZABLE = 24
 
 # These are shortened only if they are longer than `READABLE`.
-_LABELS = frozenset({"type", "role", "id", "name", "tool_call_id", "finish_reason", "provider_name"})
+_LABELS = LABELS | {"tool_call_id"}
 # These are never shortened. They go when even the latest step cannot fit with them.
-_WHOLE = SIGNATURES | {"url", "uri", "file_id", "mime_type", "media_type", "modality", "response_id", "model"}
+_WHOLE = SIGNATURES | MEDIA_FIELDS | {"response_id", "model"}
 
 
 class _Plain(msgspec.Struct, forbid_unknown_fields=True):

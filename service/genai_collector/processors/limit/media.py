@@ -1,18 +1,15 @@
 """Takes inline media out of a value, leaving its type, MIME type and size. Input is never edited."""
 
 import re
-from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from stringzilla import contains
-
+from ...genai import parts
+from ...util.search import Markers
 from .cuts import Cuts
 from .shrink import size
 
-# Where the providers' own formats keep base64.
-_RAW_KEYS = frozenset({"data", "bytes", "base64", "b64_json", "image", "file_data"})
-_SIGNS = (b'"data:', b'"blob"', b'"binary"', *(f'"{key}":'.encode() for key in _RAW_KEYS))
+_MARKERS = Markers(parts.INLINE_MEDIA_MARKERS)
 _DATA_URL = re.compile(r"data:([\w.+-]++/[\w.+-]++|)((?:;[\w.=+-]++)*+),")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{64}[A-Za-z0-9+/_\r\n-]*+=*+\s*+")
 # Removing less than this would save no more than its description costs.
@@ -20,7 +17,7 @@ _SMALLEST = 48
 
 
 def may_hold_media(text: bytes) -> bool:
-    return text.startswith(b"data:") or any(map(partial(contains, text), _SIGNS))
+    return text.startswith(b"data:") or _MARKERS.occur_in(text)
 
 
 def without_media(value: Any, excess: int, cuts: Cuts) -> Any:
@@ -59,8 +56,8 @@ class _Remover:
         kind = members.get("type")
         stripped = members.copy()
         for key, member in members.items():
-            if (key in _RAW_KEYS and kind != "redacted_thinking" and _is_binary(member)) or (
-                key == "content" and kind in ("blob", "binary")
+            if (key in parts.VENDOR_DATA_KEYS and kind != "redacted_thinking" and _is_binary(member)) or (
+                key == "content" and parts.holds_inline_media(members)
             ):
                 if self._take(size(member)):
                     del stripped[key]

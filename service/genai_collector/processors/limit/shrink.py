@@ -13,11 +13,12 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ...genai import jsontext
-from ...genai.jsontext import Unreadable
+from ...genai import parts
+from ...util import jsontext
+from ...util.jsontext import Unreadable
 
 # Worthless unless whole.
-SIGNATURES = frozenset({"signature", "text_signature", "encrypted_content", "thoughtSignature"})
+SIGNATURES = parts.SIGNATURES | {"encrypted_content", "thoughtSignature"}
 
 _MARK = "…".encode()
 # Members are dropped from a list or an object before the others get less than this each.

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw
 
+from ...genai.parts import CALLS, RESPONSES
 from .shrink import parsed
 
 # The positions of messages that go or stay together.
 Unit = list[int]
 
-_CALLS = ("tool_call", "server_tool_call", "tool_use", "tool-call")
-_RESULTS = ("tool_call_response", "server_tool_call_response", "tool_result", "tool-result")
+_CALLS = (*CALLS, "tool_use", "tool-call")
+_RESULTS = (*RESPONSES, "tool_result", "tool-result")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _LABELS: dict[str | bytes, str] = {
     spelled: label for label in (*_CALLS, *_RESULTS, *_ROLES) for spelled in (label, f'"{label}"'.encode())

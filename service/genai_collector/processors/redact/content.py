@@ -5,22 +5,21 @@ It lists what may stay, so that a dialect or a field nobody has seen yet loses i
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from copy import copy
 from typing import Any, Literal
 
-from ...caching import BoundedCache
-from ...genai import names
-from ...genai.jsontext import Unreadable
+from ...genai import names, parts
+from ...genai.recognition import NAMESPACES
 from ...otlp import values
-from ...otlp.item import Item
-from ..recognize import NAMESPACES
+from ...otlp.record import Record
+from ...otlp.views_pb2 import Value
+from ...util.caching import BoundedCache
+from ...util.jsontext import Unreadable
 
 _DROPPED = "[REDACTED]"
 
-_LABELS = frozenset(
-    {"role", "type", "id", "name", "index", "finish_reason", "provider", "provider_name", "model", "api"}
-    | {"response_id", "tool_call_id", "modality", "mime_type", "media_type", "file_id", "redacted", "size"}
-    | {"signature", "text_signature"}
-)
+_LABELS = parts.LABELS | {"index", "tool_call_id", "size"}
 _ENVELOPES = frozenset({"parts", "message", "tool_calls", "function"})
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -47,45 +46,41 @@ _PAYLOAD_ATTRIBUTES = (names.TOOL_CALL_ARGUMENTS, names.TOOL_CALL_RESULT)
 _ONE_WORD = re.compile(r"[^\s\[{]{0,128}")
 
 
-def drop_content(item: Item, kept_keys: Collection[str]) -> int:
+def drop_content(record: Record, kept_keys: Collection[str]) -> int:
     """Returns how many values changed."""
-    item.flush()
-    changed = 0
-    last = dict(zip(item.keys, item.attributes, strict=True))
-    for key, attribute in zip(item.keys, item.attributes, strict=True):
-        if key in kept_keys or (role := _ROLES[key]) == "label":
-            continue
-        encoded = attribute.value
-        if role == "messages" and attribute is last[key]:
-            try:
-                item.set_json(key, _structure(item.json(key)))
-                changed += item.encoded(key) != encoded
-                continue
-            except (Unreadable, RecursionError):
-                pass
-        elif role != "payload" and encoded[:1] in (b"", values.INT, values.DOUBLE, values.BOOL):
-            continue
-        if role == "unknown" and _is_tag(encoded):
-            continue
-        if (emptied := _emptied(encoded)) != encoded:
-            item.replace(attribute, emptied)
-            changed += 1
-    return changed + _drop_free_text(item) + sum(drop_content(event, kept_keys) for event in item.events)
+    changed = sum(
+        _drop_value(attribute.value, _ROLES[key])
+        for key, attribute in zip(record.keys, record.attributes, strict=True)
+        if key not in kept_keys
+    )
+    changed += _drop_free_text(record.message)
+    record.changed |= bool(changed)
+    return changed + sum(drop_content(event, kept_keys) for event in record.events)
 
 
-def _drop_free_text(item: Item) -> bool:
+def _drop_value(value: Value, role: str) -> bool:
+    is_number = values.type_of(value) in (None, int, float, bool)
+    if (
+        role == "label"
+        or (role in ("content", "unknown") and is_number)
+        or (role == "unknown" and _is_tag(value))
+    ):
+        return False
+    before = copy(value)
+    if role == "messages":
+        with suppress(Unreadable, RecursionError):
+            values.write_json(value, _structure(values.read_json(value)))
+            return value != before
+    values.write(value, _emptied(value))
+    return value != before
+
+
+def _drop_free_text(message: Any) -> bool:
     """A log record's body, and a span's status message: providers quote the prompt in errors."""
-    message = item.message
-    if body := getattr(message, "body", b""):
-        try:
-            is_message = body[:1] == values.OBJECT
-            message.body = values.encode(_structure(values.decode(body))) if is_message else _emptied(body)
-        except RecursionError:
-            message.body = _emptied(body)
-        changed: bool = message.body != body
-    elif changed := hasattr(message, "status") and message.status.message not in ("", _DROPPED):
+    if hasattr(message, "body") and (kind := values.type_of(message.body)):
+        return _drop_value(message.body, "messages" if kind is dict else "payload")
+    if changed := hasattr(message, "status") and message.status.message not in ("", _DROPPED):
         message.status.message = _DROPPED
-    item.changed |= changed
     return changed
 
 
@@ -107,23 +102,23 @@ def _role_of(key: str) -> Literal["messages", "payload", "content", "label", "un
 _ROLES = BoundedCache(_role_of, str.__sizeof__, 2 << 20)
 
 
-def _is_tag(encoded: bytes) -> bool:
+def _is_tag(held: Value) -> bool:
     """Whether an application's own attribute is a word or a list of words, such as a tenant or a region."""
     try:
-        value = values.decode(encoded)
+        value = values.read(held)
     except RecursionError:
         return False
     words = value if type(value) is list else [value]
     return all(type(word) is str and _ONE_WORD.fullmatch(word) for word in words)
 
 
-def _emptied(encoded: bytes) -> bytes:
+def _emptied(value: Value) -> Any:
     """What was JSON or structured still is."""
-    if encoded[:1] in (values.ARRAY, values.OBJECT, values.BYTES):
-        return encoded[:1] + b"\0"
-    text = (values.text_of(encoded) or b"").strip()
+    if (kind := values.type_of(value)) and kind in (list, dict, bytes):
+        return kind()
+    text = value.string_value.strip()
     brackets = (text[:1] + text[-1:]).decode("latin-1")
-    return values.encode(brackets if brackets in ("[]", "{}") and text != _DROPPED.encode() else _DROPPED)
+    return brackets if brackets in ("[]", "{}") and text != _DROPPED.encode() else _DROPPED
 
 
 def _structure(value: Any) -> Any:
@@ -139,6 +134,6 @@ def _structure(value: Any) -> Any:
             kept[key] = _structure(member)
         elif key == "parameters":
             kept[key] = {}
-        elif key != "content" or value.get("type") not in ("blob", "binary"):  # Readers expect base64 there.
+        elif key != "content" or not parts.holds_inline_media(value):  # Readers expect base64 there.
             kept[key] = _DROPPED
     return kept

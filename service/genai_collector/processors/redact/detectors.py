@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-from ...config.redact import DetectorName
+from . import DetectorName
 
 # A refused match up to this long may overlap a true one. Trying again inside longer ones would be quadratic.
 _LONGEST_RETRIED = 64
@@ -74,7 +74,7 @@ class DetectorSet:
 
 
 @dataclass(frozen=True)
-class TellingKey:
+class SensitiveKey:
     """A key that makes a secret of a value which alone would not be one."""
 
     name: str
@@ -271,4 +271,7 @@ DETECTORS: dict[DetectorName, tuple[Detector, ...]] = {
         Detector("phone", _NAMED_PHONE, _confirm_phone),
     ),
 }
-TELLING_KEYS = (TellingKey("secret", _SECRET_WORD, bytes.strip), TellingKey("phone", _PHONE_WORD, _is_phone))
+SENSITIVE_KEYS = (
+    SensitiveKey("secret", _SECRET_WORD, bytes.strip),
+    SensitiveKey("phone", _PHONE_WORD, _is_phone),
+)

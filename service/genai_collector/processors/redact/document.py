@@ -7,9 +7,9 @@ stays. That also covers what a parser hides or refuses: repeated keys, any depth
 import re
 from collections.abc import Generator, Iterator
 
-from ...genai import jsontext
-from ...genai.jsontext import Unreadable
-from .detectors import TellingKey
+from ...util import jsontext
+from ...util.jsontext import Unreadable
+from .detectors import SensitiveKey
 from .masker import Edit, Masker, spliced
 from .prefilter import MOST_SEARCHES
 
@@ -23,7 +23,7 @@ _BETWEEN_STRINGS = re.compile(rb"(?:[\s\[\]{}:,]|-?\d++(?:\.\d++)?(?:[eE][+-]?\d
                               rb"|true|false|null|NaN|-?Infinity)*+")  # fmt: skip
 
 
-def redact_string(masker: Masker, text: bytes, key: TellingKey | None = None, depth: int = 0) -> bytes:
+def redact_string(masker: Masker, text: bytes, key: SensitiveKey | None = None, depth: int = 0) -> bytes:
     """Return `text` itself if it holds no secret. JSON stays JSON."""
     if not _is_json(text):
         return masker.by_key(text, key) or masker.text(text)
@@ -78,11 +78,11 @@ class _Scan:
         return len(self._outline) if found < 0 else found
 
     def _member(self, quote: int) -> Generator[Edit, None, int]:
-        """Redact a string and, if it is a telling key, its value. Returns the position after them."""
+        """Redact a string and, if it is a sensitive key, its value. Returns the position after them."""
         text = self._text
         end, content = yield from self._string(quote, None)
         colon = _COLON.match(text, end)
-        if not colon or not (key := self._masker.telling(content)):
+        if not colon or not (key := self._masker.sensitive(content)):
             return end
         if text.startswith(b'"', colon.end()):
             end, _ = yield from self._string(colon.end(), key)
@@ -91,7 +91,7 @@ class _Scan:
             end = number.end()
         return end
 
-    def _string(self, quote: int, key: TellingKey | None) -> Generator[Edit, None, tuple[int, bytes]]:
+    def _string(self, quote: int, key: SensitiveKey | None) -> Generator[Edit, None, tuple[int, bytes]]:
         start, end = quote + 1, self._next_quote(quote + 1)
         content = raw = self._text[start:end]
         if b"\\" in raw:
@@ -114,6 +114,6 @@ class _Scan:
         elif (masked := self._masker.text(raw := self._text[start:end])) is not raw:
             yield start, end, masked
 
-    def _number(self, number: re.Match[bytes], key: TellingKey | None) -> Iterator[Edit]:
+    def _number(self, number: re.Match[bytes], key: SensitiveKey | None) -> Iterator[Edit]:
         if masked := self._masker.number(number[0], key):
             yield number.start(), number.end(), b'"%b"' % masked

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from .detectors import Detector, DetectorSet, TellingKey, compile_re2
+from .detectors import Detector, DetectorSet, SensitiveKey, compile_re2
 from .escapes import Unescaped
 from .prefilter import Prefilter
 
@@ -32,7 +32,7 @@ class Masker:
     """Text is UTF-8, and comes back as the same object when it holds no secret."""
 
     def __init__(
-        self, detectors: Sequence[Detector], keys: Sequence[TellingKey], hash_key: bytes | None
+        self, detectors: Sequence[Detector], keys: Sequence[SensitiveKey], hash_key: bytes | None
     ) -> None:
         self._detectors = DetectorSet(detectors)
         self._custom = [detector for detector in detectors if detector.custom]
@@ -40,22 +40,22 @@ class Masker:
         self._hash_key = hash_key
         names = "|".join({detector.name for detector in detectors} | {"withheld"})
         self._masks = re.compile(rf"\[REDACTED(?::(?:{names})(?::[a-p]{{16}})?)?\]".encode())
-        self._telling = lru_cache(maxsize=4096)(self._find_telling)
+        self._sensitive = lru_cache(maxsize=4096)(self._find_sensitive)
         prefilter = Prefilter(detectors, keys)
         self.suspect, self.suspects = prefilter.search, prefilter.among
         # What was masked, by detector. The owner reads and clears it.
         self.counts: Counter[str] = Counter()
 
-    def telling(self, key: bytes) -> TellingKey | None:
-        return self._telling(key[-_LONGEST_KEY:])
+    def sensitive(self, key: bytes) -> SensitiveKey | None:
+        return self._sensitive(key[-_LONGEST_KEY:])
 
-    def by_key(self, value: bytes, key: TellingKey | None) -> bytes | None:
+    def by_key(self, value: bytes, key: SensitiveKey | None) -> bytes | None:
         """The mask for a whole value, if its key makes it a secret."""
         if key and key.fits(value) and not self._masks.fullmatch(value):
             return self._mask(key.name, value)
         return None
 
-    def number(self, spelled: bytes, key: TellingKey | None) -> bytes | None:
+    def number(self, spelled: bytes, key: SensitiveKey | None) -> bytes | None:
         """The text that replaces a number, if it is a secret."""
         if masked := self.by_key(spelled, key):
             return masked
@@ -78,8 +78,8 @@ class Masker:
         self.counts["withheld"] += 1
         return WITHHELD
 
-    def _find_telling(self, key: bytes) -> TellingKey | None:
-        return next((telling for telling in self._keys if telling.compiled.search(key)), None)
+    def _find_sensitive(self, key: bytes) -> SensitiveKey | None:
+        return next((sensitive for sensitive in self._keys if sensitive.compiled.search(key)), None)
 
     def _mask(self, name: str, secret: bytes) -> bytes:
         self.counts[name] += 1

@@ -15,7 +15,7 @@ from itertools import accumulate
 
 import re2
 
-from .detectors import Detector, TellingKey, compile_re2
+from .detectors import Detector, SensitiveKey, compile_re2
 
 # A search may read to the end of the text, so their number is bounded. Then the rest goes piece by piece.
 MOST_SEARCHES = 64
@@ -49,7 +49,7 @@ _NEVER_ESCAPED = re.compile(
 
 
 class Prefilter:
-    def __init__(self, detectors: Sequence[Detector], keys: Sequence[TellingKey]) -> None:
+    def __init__(self, detectors: Sequence[Detector], keys: Sequence[SensitiveKey]) -> None:
         hints = [_loosened(detector.hint or detector.expression) for detector in detectors]
         hints += [f"(?i:{_loosened(key.ending)}){_AFTER_KEY}" for key in keys]
         hints.append(_LONG_INTEGER if any(detector.custom for detector in detectors) else _CARD_SIZED_INTEGER)
@@ -70,7 +70,9 @@ class Prefilter:
                 return
             yield index
         yield from (
-            rest for rest in range(index + 1, len(pieces)) if pieces[rest] and self.search(pieces[rest])
+            rest
+            for rest in range(index + 1, len(pieces))
+            if pieces[rest] and self.search(bytes(pieces[rest]))
         )
 
 

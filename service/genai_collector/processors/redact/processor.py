@@ -6,24 +6,23 @@ from typing import Any
 
 import re2
 
-from ...config.redact import RedactSettings
-from ...errors import ConfigError
-from ...metrics import Counter
-from ...otlp import values
+from ...component.host import Host
+from ...component.interfaces import Transform
+from ...config.errors import ConfigError
+from ...genai import recognition
 from ...otlp import views_pb2 as views
-from ...otlp.batch import Batch, Group
-from ...otlp.item import Item
-from ...otlp.wire import delimited
-from .. import recognize
-from ..base import Context
+from ...otlp.batch import Batch
+from ...otlp.record import Record
+from ...telemetry.metrics import counter
+from . import RedactSettings
 from .content import drop_content
-from .detectors import DETECTORS, TELLING_KEYS, Detector
+from .detectors import DETECTORS, SENSITIVE_KEYS, Detector
 from .masker import Masker
 from .structured import redact_name, redact_value
 
 log = logging.getLogger(__name__)
 
-REDACTIONS = Counter(
+REDACTIONS = counter(
     "genai_collector_redactions_total",
     "Secrets masked, by detector; `content` for values dropped, `withheld` for values that could not be read.",
     "processor",
@@ -33,87 +32,68 @@ REDACTIONS = Counter(
 _SHORTEST_HASH_KEY = 16
 
 
-class Redact:
-    def __init__(self, settings: RedactSettings, context: Context) -> None:
-        self._name = context.name
+class Redact(Transform):
+    def __init__(self, settings: RedactSettings, host: Host) -> None:
+        self._name = host.name
         self._drops = settings.mode == "drop"
         self._kept_keys = frozenset(settings.keep_attributes)
         detectors = [_custom(name, expression) for name, expression in settings.patterns.items()]
         detectors += [
             each for name, group in DETECTORS.items() if name in settings.detectors for each in group
         ]
-        keys = [key for key in TELLING_KEYS if key.name in settings.detectors]
+        keys = [key for key in SENSITIVE_KEYS if key.name in settings.detectors]
         self._masker = Masker(detectors, keys, _hash_key(settings))
         self._warned = False
 
-    def process(self, batch: Batch) -> None:
+    def apply(self, batch: Batch) -> None:
         counts = self._masker.counts
+        counts.clear()
         if self._drops:
             self._drop_content(batch)
-        for group in batch.groups:
-            batch.envelope_changed |= self._mask_envelope(group)
-            self._mask_items(group)
+        for header in batch.headers():
+            if self._masker.suspect(header.encode()):
+                self._mask_attributes(header.record)
+        for scope in batch.scopes:
+            encoded = scope.encoded()
+            indexes = list(encoded)
+            for position in self._masker.suspects(list(encoded.values())):
+                record = scope.open(indexes[position])
+                if self._mask_record(record) and "redact" not in record.fired:
+                    record.fired.append("redact")
         for detector, count in counts.items():
-            REDACTIONS.labels(self._name, detector).value += count
-        counts.clear()
+            REDACTIONS.labels(self._name, detector).inc(count)
 
     def _drop_content(self, batch: Batch) -> None:
-        for _, items in batch.containing(recognize.MARKERS):
-            for item in filter(recognize.is_genai, items):
-                if dropped := drop_content(item, self._kept_keys):
-                    self._masker.counts["content"] += dropped
-                    item.fired.append("redact")
+        for record in filter(recognition.is_genai, batch.records(recognition.MARKERS)):
+            if dropped := drop_content(record, self._kept_keys):
+                self._masker.counts["content"] += dropped
+                record.fired.append("redact")
 
-    def _mask_items(self, group: Group) -> None:
-        for item in map(group.open, self._masker.suspects(group.current())):
-            if self._mask_item(item) and "redact" not in item.fired:
-                item.fired.append("redact")
-
-    def _mask_envelope(self, group: Group) -> bool:
-        changed = False
-        for pieces, view in (
-            (group.resource_view.resource, views.Resource),
-            (group.scope_view.scope, views.Scope),
-        ):
-            encoded = b"".join(pieces)
-            if self._masker.suspect(encoded) and self._mask_attributes(
-                item := Item(view.FromString(encoded))
-            ):
-                pieces[:] = [item.message.SerializeToString()]
-                vars(group).pop("resource", None)
-                changed = True
-        return changed
-
-    def _mask_item(self, item: Item) -> bool:
-        message = item.message
-        changed = self._mask_attributes(item) | self._mask_field(message, "name")
+    def _mask_record(self, record: Record) -> bool:
+        message = record.message
+        changed = self._mask_attributes(record) | self._mask_field(message, "name")
         if isinstance(message, views.Span):
             changed |= self._mask_field(message.status, "message")
-            for event in item.events:
-                changed |= self._mask_item(event)
+            for event in record.events:
+                changed |= self._mask_record(event)
             for link in message.links:
-                changed |= self._mask_attributes(Item(link))
+                changed |= self._mask_attributes(Record(link))
         elif isinstance(message, views.LogRecord):
-            body = message.body
-            if (redacted := self._redacted("", body)) is not body:
-                message.body, changed = redacted, True
-        item.changed |= changed
+            changed |= self._mask_value("", message.body)
+        record.changed |= changed
         return changed
 
-    def _mask_attributes(self, item: Item) -> bool:
+    def _mask_attributes(self, record: Record) -> bool:
         changed = renamed = False
-        attributes = item.attributes
+        attributes = record.attributes
         for index in self._masker.suspects([attribute.SerializeToString() for attribute in attributes]):
             attribute = attributes[index]
-            key, encoded = attribute.key, attribute.value
-            if key in self._kept_keys:
-                continue
-            if (redacted := self._redacted(key, encoded)) is not encoded:
-                item.replace(attribute, redacted)
-                changed = True
-            renamed |= self._mask_field(attribute, "key")
+            if attribute.key not in self._kept_keys:
+                changed |= self._mask_value(attribute.key, attribute.value)
+                renamed |= self._mask_field(attribute, "key")
         if renamed:
-            item.reindex()
+            record.reindex()
+        record.changed |= changed
         return changed or renamed
 
     def _mask_field(self, message: Any, field: str) -> bool:
@@ -126,11 +106,12 @@ class Redact:
             setattr(message, field, masked)
         return bool(masked != text)
 
-    def _redacted(self, key: str, encoded: bytes) -> bytes:
+    def _mask_value(self, key: str, value: views.Value) -> bool:
         try:
-            return redact_value(self._masker, encoded, self._masker.telling(key.encode()))
+            return redact_value(self._masker, value, self._masker.sensitive(key.encode()))
         except Exception as error:  # Whatever went wrong, the value must not pass.
-            return delimited(values.STRING, self._withheld(error))
+            value.string_value = self._withheld(error)
+            return True
 
     def _withheld(self, error: Exception) -> bytes:
         if not self._warned:

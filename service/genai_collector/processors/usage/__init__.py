@@ -1,8 +1,37 @@
-"""Prices model calls, and counts their tokens, cost and duration.
+"""`usage`: prices model calls, and counts their tokens, cost and duration.
 
 `call` reads one span or log record, `ledger` says how much of it is news, and `prices` what it cost.
 """
 
-from .processor import Usage
+import math
 
-__all__ = ["Usage"]
+import msgspec
+
+from ...component.factory import SPANS_AND_LOGS, Factory
+from ...config.settings import ComponentSettings, Settings
+
+
+class PriceSettings(Settings, frozen=True):
+    """US dollars per million tokens. Cached tokens cost as much as other input unless priced here."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(price is None or 0 <= price < math.inf for price in msgspec.structs.astuple(self)):
+            raise ValueError("a price must be zero or more")
+
+
+class UsageSettings(ComponentSettings, frozen=True):
+    # By `model` or `provider/model`.
+    prices: dict[str, PriceSettings] = msgspec.field(default_factory=dict)
+    max_label_sets: int = 1000
+
+    def __post_init__(self) -> None:
+        if self.max_label_sets < 1:
+            raise ValueError("max_label_sets must be at least 1")
+
+
+FACTORY = Factory(UsageSettings, "processor:Usage", SPANS_AND_LOGS)

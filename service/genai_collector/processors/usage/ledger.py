@@ -16,7 +16,7 @@ from struct import error as StructError
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from .call import Call, Tokens
+from .call import ModelCall, Tokens
 from .table import Table
 
 FILE_NAME = "usage.seen"
@@ -40,7 +40,7 @@ class Amounts(NamedTuple):
     durations: float
 
 
-class Report(NamedTuple):
+class CallSite(NamedTuple):
     """Where a call was seen. The ids are unique across traces, and `parent` may be empty."""
 
     own: bytes
@@ -64,10 +64,10 @@ class Ledger:
         self._table = Table(_RECORD, data_dir and data_dir / FILE_NAME)
         self.locked = self._table.locked
 
-    def enter(self, report: Report, call: Call, cost: float) -> Amounts | None:
+    def enter(self, report: CallSite, call: ModelCall, cost: float) -> Amounts | None:
         """Record a call, and return the part that was not counted before. Call it while `locked`."""
         table, own = self._table, _ITSELF + report.own
-        if table.point(own):
+        if table.get(own):
             return None
         tokens = call.tokens
         facts = response, library, _ = (
@@ -80,27 +80,27 @@ class Ledger:
         new = total = (*tokens, cost, 1, int(0 < call.start <= call.end))
         record = table.add(_packed(total, facts))
         earlier = []
-        children = table.point(_CHILDREN + report.own)
-        parent = table.point(_ITSELF + report.parent) if report.parent else None
+        children = table.get(_CHILDREN + report.own)
+        parent = table.get(_ITSELF + report.parent) if report.parent else None
         for relative in (children, parent):
             # A call made while another was open has its own response and its own length.
             if relative and not (
                 _differ(relative[_OUTPUT], tokens.output) and _differ(relative[_RESPONSE], response)
             ):
                 earlier.append(relative)
-        siblings = table.point(_CHILDREN + report.parent, record) if report.parent else None
+        siblings = table.swap(_CHILDREN + report.parent, record) if report.parent else None
         # A log record and a span under one parent that is still to come. Only spans have a duration.
         if siblings and siblings[_DURATIONS] != total[_DURATIONS] and 0 < siblings[_OUTPUT] == tokens.output:
             earlier.append(siblings)
         shared_names = []
         if response:
             shared_names.append(name := _BY_RESPONSE + call.response_id.encode())
-            if (twin := table.point(name, record)) and _is_same_response(twin, call):
+            if (twin := table.swap(name, record)) and _is_same_response(twin, call):
                 earlier.append(twin)
         if tokens.output:
             name = b"%b%d %d %b" % (_BY_TOKENS, tokens.input, tokens.output, report.service.encode())
             shared_names.append(name)
-            twin = table.point(name, record)
+            twin = table.swap(name, record)
             if (
                 twin
                 and twin[_LIBRARY] != library
@@ -114,12 +114,12 @@ class Ledger:
             total = tuple(map(add, counted, new))
             record = table.add(_packed(total, facts))
             for name in shared_names:
-                table.point(name, record)
-        table.point(own, record)
+                table.swap(name, record)
+        table.swap(own, record)
         if siblings:
             record = table.add(_packed(tuple(map(max, total, map(add, siblings, new))), (0, 0, 0)))
         if report.parent and (siblings or earlier):
-            table.point(_CHILDREN + report.parent, record)
+            table.swap(_CHILDREN + report.parent, record)
         return Amounts._make(new)
 
 
@@ -129,7 +129,7 @@ def ledger_for(data_dir: Path | None) -> Ledger:
     return Ledger(data_dir)
 
 
-def _is_same_response(twin: tuple[Any, ...], call: Call) -> bool:
+def _is_same_response(twin: tuple[Any, ...], call: ModelCall) -> bool:
     if len(call.response_id) >= _SHORTEST_UNIQUE_ID:
         return True
     tokens = call.tokens

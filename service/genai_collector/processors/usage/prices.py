@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from importlib.util import find_spec
 
-from ...config.usage import PriceSettings
-from .call import Call
+from . import PriceSettings
+from .call import ModelCall
 from .rates import Rates, undated
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Prices:
             )
         self._schedule = lru_cache(maxsize=4096)(self._find)
 
-    def cost(self, call: Call) -> float | None:
+    def cost(self, call: ModelCall) -> float | None:
         schedule = self._schedule(call.provider, call.response_model, call.request_model)
         rates = schedule(call.start or call.end, call.tokens.input) if schedule else None
         return rates.cost(call.tokens) if rates else None

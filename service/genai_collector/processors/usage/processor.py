@@ -1,69 +1,58 @@
 """Prices the model calls of a batch, and counts each once."""
 
 from collections import defaultdict
+from functools import partial
 from hashlib import blake2b
+from itertools import groupby
+from operator import attrgetter
 
-from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 
-from ...config.usage import UsageSettings
-from ...density import DENSE
-from ...genai import names
-from ...otlp import values
-from ...otlp.batch import Batch, Group
-from ...otlp.item import Item
+from ...component.host import Host
+from ...component.interfaces import Transform
+from ...genai import names, recognition
+from ...otlp.batch import Batch
+from ...otlp.crowding import ITEM_TYPES, is_crowded
+from ...otlp.record import Record
 from ...otlp.views_pb2 import Span
-from ..base import Context
-from ..crowding import ITEM_TYPES, is_crowded
-from . import meters
-from .call import Call, label, read_call
-from .ledger import Amounts, Report, ledger_for
+from . import UsageSettings, meters
+from .call import ModelCall, label, read_call
+from .ledger import Amounts, CallSite, ledger_for
 from .prices import Prices
 
-_MARKERS = (b"gen_ai.",)
-
 # A call, where it was seen, and its cost if that is known.
-Seen = tuple[Report, Call, float | None]
+Seen = tuple[CallSite, ModelCall, float | None]
 
 
-class Usage:
-    def __init__(self, settings: UsageSettings, context: Context) -> None:
-        self._prices = Prices(settings.prices, context.name)
-        self._ledger = ledger_for(context.data_dir)
+class Usage(Transform):
+    def __init__(self, settings: UsageSettings, host: Host) -> None:
+        self._prices = Prices(settings.prices, host.name)
+        self._ledger = ledger_for(host.data_dir)
         self._max_label_sets = settings.max_label_sets
 
-    def process(self, batch: Batch) -> None:
+    def apply(self, batch: Batch) -> None:
+        records = batch.records(recognition.MARKERS, partial(is_crowded, ITEM_TYPES[batch.signal], depth=1))
         seen: list[Seen] = []
-        for group, indexes in batch.marked(_MARKERS):
-            encoded, kind = group.encoded, ITEM_TYPES[batch.signal]
-            indexes = [
-                each
-                for each in indexes
-                if len(encoded[each]) <= DENSE or not is_crowded(kind, encoded[each], 1)
-            ]
-            seen += self._priced_calls(group, indexes)
+        for header, in_scope in groupby(records, attrgetter("header")):
+            is_unread = is_crowded(ResourceSpans, header.parent.arrived, 2)
+            service = "" if is_unread else label(header.parent.record.value("service.name"))
+            seen += self._priced_calls(list(in_scope), service, header.record.name)
         if seen:
             self._count(seen)
 
-    def _priced_calls(self, group: Group, indexes: list[int]) -> list[Seen]:
-        """Each step runs over all items before the next, which is faster than taking one through all."""
-        is_unread = is_crowded(Resource, b"".join(group.resource_view.resource), 1)
-        service, library = (
-            "" if is_unread else label(group.resource.encoded("service.name")),
-            group.scope_name,
-        )
-        items = list(map(group.peek, indexes))
-        calls = map(read_call, items)
-        found = [(index, item, call) for index, item, call in zip(indexes, items, calls, strict=True) if call]
-        costs = [self._cost(call) for _, _, call in found]
+    def _priced_calls(self, records: list[Record], service: str, library: str) -> list[Seen]:
+        """Each step runs over all records before the next, which is faster than taking one through all."""
+        found = [(record, call) for record in records if (call := read_call(record))]
+        costs = [self._cost(call) for _, call in found]
         seen = []
-        for (index, item, call), cost in zip(found, costs, strict=True):
-            if cost is not None and names.COST_USD not in item.keys:
-                group.append(index, names.COST_USD, values.encode(cost), "usage")
-            own, parent = _ids(item, group.arrived[index])
-            seen.append((Report(own, parent, service, library), call, cost))
+        for (record, call), cost in zip(found, costs, strict=True):
+            if cost is not None and names.COST_USD not in record.keys:
+                record.append(names.COST_USD).double_value = cost
+                record.fired.append("usage")
+            seen.append((CallSite(*_ids(record), service, library), call, cost))
         return seen
 
-    def _cost(self, call: Call) -> float | None:
+    def _cost(self, call: ModelCall) -> float | None:
         return self._prices.cost(call) if call.cost is None and any(call.tokens) else call.cost
 
     def _count(self, seen: list[Seen]) -> None:
@@ -80,11 +69,11 @@ class Usage:
             meters.count(labels, outcome, is_priced, calls, self._max_label_sets)
 
 
-def _ids(item: Item, arrived: bytes) -> tuple[bytes, bytes]:
-    """What identifies an item and its parent. One with no id of its own is known by its bytes."""
-    message = item.message
+def _ids(record: Record) -> tuple[bytes, bytes]:
+    """What identifies a record and its parent. One with no id of its own is known by its bytes."""
+    message = record.message
     trace, span = message.trace_id, message.span_id
     if type(message) is Span and any(span):
         parent = message.parent_span_id
         return trace + span, parent and trace + parent
-    return blake2b(arrived, digest_size=16).digest(), trace + span if any(span) else b""
+    return blake2b(record.arrived, digest_size=16).digest(), trace + span if any(span) else b""

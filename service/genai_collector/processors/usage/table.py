@@ -19,7 +19,7 @@ from pathlib import Path
 from struct import Struct
 from typing import Any
 
-from stringzilla import hash as hash64
+from ...util.search import hash64
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Table:
                 fcntl.lockf(self._file, fcntl.LOCK_UN)
 
     def add(self, record: bytes) -> int:
-        """Store a record, and return its serial number for `point`."""
+        """Store a record, and return its serial number for `swap`."""
         memory = self._memory
         serial: int = (_SERIAL.unpack_from(memory)[0] + 1) & 0xFFFF_FFFF
         memory[: _SERIAL.size] = stamp = _SERIAL.pack(serial)
@@ -76,8 +76,12 @@ class Table:
         memory[place : place + self._entry_bytes] = stamp + record
         return serial
 
-    def point(self, name: bytes, serial: int | None = None) -> tuple[Any, ...] | None:
-        """Return the fields of the record that `name` points to, and point it to `serial` if given."""
+    def get(self, name: bytes) -> tuple[Any, ...] | None:
+        """The fields of the record that `name` points to."""
+        return self.swap(name, None)
+
+    def swap(self, name: bytes, serial: int | None) -> tuple[Any, ...] | None:
+        """`get`, and then point `name` to `serial`."""
         memory = self._memory
         number: int = hash64(name)
         key, bucket = number.to_bytes(_KEY_BYTES), _SERIAL.size + number % _BUCKETS * _BUCKET_BYTES

@@ -1,0 +1,71 @@
+"""What settings are made of."""
+
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from .addresses import Address
+
+# Written as a number of seconds, or in Go's form: 200ms, 1m30s.
+Seconds = Annotated[float, "duration"]
+# Written as a number of bytes, or with a unit: 64MiB, 1GB.
+Bytes = Annotated[int, "size"]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """A section of the config. Raise ValueError in `__post_init__` to refuse it."""
+
+    def notes(self) -> list[str]:
+        """Lines about settings that have no effect, each starting with the key."""
+        return []
+
+
+class Listener(NamedTuple):
+    # As the config has it.
+    endpoint: str
+    uses_tls: bool = False
+
+
+class ComponentSettings(Settings, frozen=True):
+    """What the service has to know of a component before it is built."""
+
+    def listeners(self) -> dict[str, Listener]:
+        """By protocol."""
+        return {}
+
+    def destination(self, signal: str) -> tuple[str, Address] | None:
+        """The protocol and the server that it sends to."""
+        return None
+
+    def topics(self, signal: str) -> set[tuple[str, str]]:
+        """Each broker and topic that it reads or writes."""
+        return set()
+
+    def data_dir(self) -> str | None:
+        """The data folder, if it names one."""
+        return None
+
+    def check_signal(self, signal: str) -> None:
+        """Raise ValueError, starting with the key, if a pipeline of this signal cannot use it."""
+
+
+def _positive(number: float) -> None:
+    if number <= 0:
+        raise ValueError("expected a value above zero")
+
+
+Count = Annotated[int, _positive]
+PositiveSeconds = Annotated[Seconds, _positive]
+PositiveBytes = Annotated[Bytes, _positive]
+
+
+class Ignored(NamedTuple):
+    """Annotates a Go Collector setting that is accepted with one line saying why it has no effect."""
+
+    reason: str
+
+
+GO_TUNING = Ignored("it tunes the Go network stack")
+
+# Annotates a setting that a reload leaves as it is. So is the presence of a section that has one.
+NEEDS_RESTART = "needs restart"

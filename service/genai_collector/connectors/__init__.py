@@ -1,0 +1,1 @@
+"""Connectors take the data of one pipeline and feed it to others."""

@@ -1,1 +1,0 @@
-"""`genai-collector demo`: sample spans through a real service."""

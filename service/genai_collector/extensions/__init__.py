@@ -1,0 +1,1 @@
+"""Extensions serve other components or the operator, and carry no telemetry."""

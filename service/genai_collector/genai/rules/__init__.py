@@ -1,0 +1,1 @@
+"""The rules that bring messages to the target shape."""

@@ -1,0 +1,58 @@
+"""Rewrites one message attribute, as text or as a parsed value."""
+
+from functools import partial
+from typing import Any
+
+from ...util import jsontext
+from ...util.density import DENSE
+from ...util.jsontext import Unreadable
+from . import general, piecewise, shortcut
+from .general import NullScope, Rules
+from .spelling import SpellingName
+from .verbatim import restore_payloads
+
+
+class Rewriter:
+    """Each method returns its very input when no rule applies, and raises `Unreadable` if it cannot tell.
+
+    The names of the rules that changed something are appended to `fired`.
+    """
+
+    def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
+        self._rules = Rules(spelling, strip_nulls)
+
+    def text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+        if len(text) > DENSE and jsontext.is_crowded(text, DENSE):
+            return piecewise.rewrite(attribute, text, fired, partial(self._text_at_once, attribute))
+        return self._text_at_once(attribute, text, fired)
+
+    def _text_at_once(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+        if not (self._rules.strips_payloads and b"null" in text):
+            rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
+            if rewritten is not None:
+                return rewritten
+        return self.text_in_general(attribute, text, fired)
+
+    def text_in_general(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+        applied: list[str] = []
+        parsed = general.parse(attribute, text)
+        value = self.value(attribute, parsed, applied)
+        if not applied:
+            return text
+        try:
+            if type(parsed) is dict or (type(parsed) is list and dict in map(type, parsed)):
+                restore_payloads(text, parsed, value)
+            rewritten = jsontext.dumps(value)
+        except RecursionError:
+            raise Unreadable("too_deep") from None
+        fired += applied
+        return rewritten
+
+    def value(self, attribute: str, value: Any, fired: list[str]) -> Any:
+        applied: list[str] = []
+        try:
+            rewritten = self._rules.apply(attribute, value, applied)
+        except RecursionError:
+            raise Unreadable("too_deep") from None
+        fired += applied
+        return rewritten if applied else value

@@ -1,0 +1,1 @@
+"""The model APIs' own formats, read into the target shape."""

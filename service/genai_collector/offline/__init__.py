@@ -1,1 +1,0 @@
-"""The processors over files, with no service."""

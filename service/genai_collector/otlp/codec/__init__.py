@@ -1,0 +1,1 @@
+"""Reading and writing requests: protobuf, OTLP/JSON, compression, limits and repair."""

@@ -1,0 +1,166 @@
+"""A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
+
+from collections.abc import Callable
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+from . import values
+from .views_pb2 import Value
+
+# The code of a span that failed.
+STATUS_ERROR = 2
+
+_key = attrgetter("key")
+_ABSENT = Value()
+
+
+class Record:
+    """Where a key is repeated, the methods that take a key mean its last occurrence.
+
+    `message` is the view from `views.proto`. After editing it or one of its values directly, set `changed`.
+    """
+
+    __slots__ = (
+        "_events", "_index", "arrived", "attributes", "changed", "dropped", "fired", "header", "keys", "message"
+    )  # fmt: skip
+
+    def __init__(self, message: Any, header: Any = None, arrived: bytes = b"") -> None:
+        self.message = message
+        # Of the scope that it is in.
+        self.header: Header = header
+        self.arrived = arrived
+        self.attributes: list[Any] = message.attributes[:]
+        # In order. Emitters repeat the same keys, so this makes a good cache key.
+        self.keys: tuple[str, ...] = tuple(map(_key, self.attributes))
+        self.changed = self.dropped = False
+        # The names of the rules that changed it.
+        self.fired: list[str] = []
+        self._index: dict[str, Any] | None = None
+        self._events: list[Record] | None = None
+
+    @property
+    def name(self) -> str:
+        """Older SDKs have a log record's event name in an attribute."""
+        return self.message.name or (
+            (self.text("event.name") or b"").decode() if "event.name" in self.keys else ""
+        )
+
+    @property
+    def resource(self) -> "Record":
+        return self.header.parent.record
+
+    @property
+    def scope_name(self) -> str:
+        return self.header.record.name
+
+    @property
+    def body(self) -> Any:
+        return values.read(getattr(self.message, "body", _ABSENT))
+
+    @property
+    def events(self) -> list["Record"]:
+        """A span's events. Their changes are written with the span."""
+        if self._events is None:
+            self._events = [Record(event, self.header) for event in getattr(self.message, "events", ())]
+        return self._events
+
+    @property
+    def has_changes(self) -> bool:
+        return self.changed or (bool(self._events) and any(event.changed for event in self.events))
+
+    def encode(self) -> bytes:
+        encoded: bytes = self.message.SerializeToString() if self.has_changes else self.arrived
+        return encoded
+
+    def _by_key(self) -> dict[str, Any]:
+        self._index = dict(zip(self.keys, self.attributes, strict=True))
+        return self._index
+
+    def __contains__(self, key: str) -> bool:
+        return key in (self._index or self._by_key())
+
+    def value(self, key: str) -> Value:
+        """For reading. It is empty if the key is absent."""
+        attribute = (self._index or self._by_key()).get(key)
+        return _ABSENT if attribute is None else attribute.value
+
+    def get(self, key: str) -> Any:
+        """The value as str, int, float, bool, bytes, list or dict; None if it is absent."""
+        attribute = (self._index or self._by_key()).get(key)
+        if attribute is None:
+            return None
+        value = attribute.value
+        return value.string_value.decode() or values.read(value)
+
+    def text(self, key: str) -> bytes | None:
+        return values.text_of(self.value(key))
+
+    def messages(self, key: str) -> Any:
+        """The value parsed, whether it is JSON text or structured. Raises `Unreadable`."""
+        return values.read_json(self.value(key))
+
+    def set(self, key: str, content: Any) -> None:
+        values.write(self.edit(key), content)
+
+    def set_messages(self, key: str, parsed: Any) -> None:
+        """They leave structured if they came so, and as JSON text otherwise."""
+        values.write_json(self.edit(key), parsed)
+
+    def edit(self, key: str) -> Value:
+        """The value to write to, which is added if it is absent."""
+        self.changed = True
+        attribute = (self._index or self._by_key()).get(key)
+        return self.append(key) if attribute is None else attribute.value
+
+    def append(self, key: str) -> Value:
+        """`edit`, for a key that is known to be absent."""
+        attribute = self.message.attributes.add()
+        attribute.key = key
+        self.attributes.append(attribute)
+        self.keys += (key,)
+        if self._index is not None:
+            self._index[key] = attribute
+        self.changed = True
+        value: Value = attribute.value
+        return value
+
+    def remove(self, *keys: str) -> None:
+        doomed = (self._index or self._by_key()).keys() & keys
+        if not doomed:
+            return
+        # A stable sort moves them to the end, where deleting is cheap.
+        self.message.attributes.sort(key=lambda attribute: attribute.key in doomed)
+        del self.message.attributes[sum(key not in doomed for key in self.keys) :]
+        self.reindex()
+
+    def reindex(self) -> None:
+        """Call this after removing attributes from `message` or changing their keys."""
+        self.attributes = self.message.attributes[:]
+        self.keys = tuple(map(_key, self.attributes))
+        self._index = None
+        self.changed = True
+
+
+class Header:
+    """A resource or a scope, which is opened only when it is asked for."""
+
+    def __init__(self, arrived: bytes, parse: Callable[[bytes], Any], parent: Any = None) -> None:
+        self.arrived = arrived
+        # The resource of a scope.
+        self.parent: Header = parent
+        self._parse = parse
+        self._view: Any = None
+
+    @cached_property
+    def record(self) -> Record:
+        self._view = self._parse(self.arrived)
+        return Record(self._view.content)
+
+    @property
+    def has_changes(self) -> bool:
+        return self._view is not None and self.record.changed
+
+    def encode(self) -> bytes:
+        encoded: bytes = self._view.SerializeToString() if self.has_changes else self.arrived
+        return encoded

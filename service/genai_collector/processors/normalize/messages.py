@@ -1,0 +1,90 @@
+"""Runs the rules on one message attribute, whether it is JSON text or a structured value."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...genai import names, parts
+from ...genai.rules.rewriter import Rewriter
+from ...otlp import values
+from ...otlp.views_pb2 import Value
+from ...util.caching import BoundedCache
+from ...util.jsontext import Unreadable
+
+_MAX_REMEMBERED_SIZE = 32 << 10
+_REMEMBERED_BYTES = 4 << 20
+_TOOL_PAYLOADS = {kind: parts.PAYLOAD_OF[kind] for kind in (*parts.CALLS, *parts.RESPONSES)}
+_BESIDE_A_PAYLOAD = frozenset({"type", "id", "name"})
+
+
+class MessageRewriter:
+    def __init__(self, rewriter: Rewriter, strips_payloads: bool) -> None:
+        self._rewriter = rewriter
+        self._strips_payloads = strips_payloads
+        # An application offers the same tools on call after call. Each is held as it came and rewritten.
+        self._tools = BoundedCache(self._rewrite_tools, lambda tools: 3 * len(tools), _REMEMBERED_BYTES)
+
+    def rewrite(self, key: str, value: Value, fired: list[str], may_recall: bool = True) -> None:
+        """Edit `value`, and append the rules that did so to `fired`. Raises `Unreadable`."""
+        if (
+            key == names.TOOL_DEFINITIONS
+            and may_recall
+            and len(held := value.SerializeToString()) <= _MAX_REMEMBERED_SIZE
+        ):
+            rewritten, applied = self._tools[held]
+            if applied:
+                value.ParseFromString(rewritten)
+                fired += applied
+        elif (text := value.string_value) or value.HasField("string_value"):
+            if (rewritten := self._rewriter.text(key, text, fired)) is not text:
+                del text
+                value.string_value = rewritten
+        else:
+            self._rewrite_structured(key, value, fired)
+
+    def _rewrite_tools(self, held: bytes) -> tuple[bytes, list[str]]:
+        value, fired = Value.FromString(held), list[str]()
+        self.rewrite(names.TOOL_DEFINITIONS, value, fired, may_recall=False)
+        return value.SerializeToString(), fired
+
+    def _rewrite_structured(self, key: str, value: Value, fired: list[str]) -> None:
+        applied: list[str] = []
+        skips_payloads = key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES) and not self._strips_payloads
+        try:
+            rewritten = self._rewriter.value(
+                key, _each(value, _message) if skips_payloads else values.read(value), applied
+            )
+            if applied:
+                values.write(value, rewritten)
+        except RecursionError:
+            raise Unreadable("too_deep") from None
+        fired += applied
+
+
+def _each(value: Value, read_object: Callable[[list[Any]], Any]) -> Any:
+    """Read a list, with `read_object` for the members of the objects in it."""
+    if not value.HasField("array_value"):
+        return values.read(value)
+    return [
+        read_object(values.members(entry).values[:]) if entry.HasField("kvlist_value") else values.read(entry)
+        for entry in values.entries(value).values[:]
+    ]
+
+
+def _message(members: list[Any]) -> dict[str, Any]:
+    return {
+        (key := member.key): _each(member.value, _part) if key == "parts" else values.read(member.value)
+        for member in members
+    }
+
+
+def _part(members: list[Any]) -> dict[str, Any]:
+    """A tool's arguments or result stay encoded: they are most of the work, and no rule looks inside."""
+    part = {member.key: member.value for member in members}
+    payload_key = _TOOL_PAYLOADS.get(part["type"].string_value.decode()) if "type" in part else None
+    is_plain = payload_key is not None and part.keys() - _BESIDE_A_PAYLOAD == {payload_key}
+    return {
+        key: value
+        if is_plain and key == payload_key and values.type_of(value)
+        else value.string_value.decode() or values.read(value)
+        for key, value in part.items()
+    }

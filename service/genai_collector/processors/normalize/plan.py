@@ -1,0 +1,40 @@
+"""What `normalize` has to do to a span, worked out once for each distinct tuple of attribute keys."""
+
+from functools import partial
+
+from ...genai import names
+from ...genai.extraction.dialect_set import DialectSet
+from ...genai.extraction.keys import Keys
+from ...genai.rules.coercion import TYPE_OF
+from ...otlp import values
+from ...util.caching import BoundedCache
+
+MAX_BYTES = 16 << 20
+# Roughly what a key costs beyond its text, in the tuple, the counts and a parsed layout.
+_BYTES_PER_KEY = 300
+_BYTES_PER_PLAN = 2000
+
+
+class Plan:
+    __slots__ = ("dialects", "events", "keys", "lacks_tools", "mappings", "messages", "typed")
+
+    def __init__(self, keys: tuple[str, ...], dialects: DialectSet) -> None:
+        self.keys = Keys(keys)
+        self.messages = [(index, key) for index, key in enumerate(keys) if key in names.MESSAGE_ATTRIBUTES]
+        # Each typed attribute's position, and the field of a value of the right type.
+        self.typed = [
+            (index, values.FIELD_OF[TYPE_OF[key]]) for index, key in enumerate(keys) if key in TYPE_OF
+        ]
+        self.lacks_tools = names.TOOL_DEFINITIONS not in keys
+        self.mappings = dialects.mapping_steps(self.keys)
+        self.dialects = dialects.dialect_steps(self.keys)
+        self.events = dialects.event_steps(self.keys)
+
+
+class Plans(BoundedCache[tuple[str, ...], Plan]):
+    def __init__(self, dialects: DialectSet) -> None:
+        super().__init__(partial(Plan, dialects=dialects), _size_of, MAX_BYTES)
+
+
+def _size_of(keys: tuple[str, ...]) -> int:
+    return _BYTES_PER_PLAN + 2 * sum(map(str.__sizeof__, keys)) + _BYTES_PER_KEY * len(keys)

@@ -1,0 +1,191 @@
+"""Brings GenAI messages and attributes on spans, span events and log records to one shape."""
+
+from functools import cache, partial
+
+from ...component.host import Host
+from ...component.interfaces import Transform
+from ...genai import names, span_names
+from ...genai.dialects.semconv import EVENT_NAMES
+from ...genai.extraction import dialect_set, originals
+from ...genai.extraction.dialect_set import OFFERED_TOOLS, DialectSet, Step
+from ...genai.extraction.extraction import Origin
+from ...genai.rules.coercion import coerce
+from ...genai.rules.general import FLAT_MESSAGE
+from ...genai.rules.rewriter import Rewriter
+from ...otlp import values
+from ...otlp.batch import Batch
+from ...otlp.crowding import ITEM_TYPES, is_crowded
+from ...otlp.record import Record
+from ...otlp.signals import TRACES, Signal
+from ...otlp.views_pb2 import Value
+from ...telemetry.metrics import counter
+from ...util import jsontext
+from ...util.jsontext import Unreadable
+from . import NormalizeSettings
+from .messages import MessageRewriter
+from .plan import Plan, Plans
+
+REWRITES = counter("genai_collector_rewrites_total", "Changes made, by rule.", "processor", "rule")
+UNREADABLE = counter(
+    "genai_collector_unreadable_attributes_total",
+    "Message attributes forwarded as they came, by reason.",
+    "processor",
+    "reason",
+)
+CONVERSIONS = counter(
+    "genai_collector_dialect_conversions_total",
+    "Spans and log records that a dialect changed.",
+    "processor",
+    "dialect",
+)
+FAILURES = counter(
+    "genai_collector_dialect_failures_total",
+    "Attributes that a dialect could not read, by reason; `error` counts whole spans left unconverted.",
+    "processor",
+    "dialect",
+    "reason",
+)
+
+COERCED = "type_coerced"
+RENAMED = "span_renamed"
+
+# JSON with more values than this is rewritten a run at a time, or else left as it is.
+_MAX_JSON_VALUES = 1 << 18
+
+
+class Normalize(Transform):
+    def __init__(self, settings: NormalizeSettings, host: Host) -> None:
+        self._name = host.name
+        self._settings = settings
+        rewriter = Rewriter(settings.spelling, settings.strip_nulls)
+        self._rewrite = MessageRewriter(rewriter, settings.strip_nulls == "all").rewrite
+        enabled = set(settings.dialects).difference(settings.exclude_dialects)
+        self._dialects = DialectSet(enabled, settings.mappings, rewriter, settings.remove_originals)
+        self._plans = Plans(self._dialects)
+        self._rewrites_of = cache(partial(REWRITES.labels, host.name))
+        self._conversions_of = cache(partial(CONVERSIONS.labels, host.name))
+
+    def apply(self, batch: Batch) -> None:
+        rules: list[str] = []
+        is_traces = batch.signal is TRACES
+        previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
+        try:
+            for record in batch.records(self._dialects.markers, partial(self._is_crowded, batch.signal)):
+                rules += self._normalize(record, is_traces)
+        finally:
+            jsontext.MAX_VALUES.reset(previous)
+        for rule in set(rules):
+            self._rewrites_of(rule).inc(rules.count(rule))
+
+    def _is_crowded(self, signal: Signal, encoded: bytes) -> bool:
+        if crowded := is_crowded(ITEM_TYPES[signal], encoded):
+            UNREADABLE.labels(self._name, "too_large").inc()
+        return crowded
+
+    def _normalize(self, record: Record, is_traces: bool) -> list[str]:
+        fired: list[str] = []
+        plan = self._plans[record.keys]
+        if plan.mappings:
+            plan = self._map(record, plan)
+        self._apply_rules(record, plan, fired)
+        steps = plan.dialects
+        if not is_traces:
+            if record.name in EVENT_NAMES:
+                steps += plan.events
+        elif record.message.events:
+            for event in record.events:
+                self._apply_rules(event, self._plans[event.keys], fired)
+            if not EVENT_NAMES.isdisjoint([event.message.name for event in record.events]):
+                steps += plan.events
+        if plan.lacks_tools and FLAT_MESSAGE in fired and _mentions_tools(record):
+            steps += (OFFERED_TOOLS,)
+        if steps:
+            self._convert(record, plan, steps)
+            if self._settings.mappings:  # A mapping may start from what a dialect wrote.
+                self._map(record, self._plans[record.keys])
+        if is_traces and self._settings.rename_spans:
+            _rename(record, fired)
+        record.fired += fired
+        return fired
+
+    def _apply_rules(self, record: Record, plan: Plan, fired: list[str]) -> None:
+        attributes, already_fired = record.attributes, len(fired)
+        for index, key in plan.messages:
+            try:
+                self._rewrite(key, attributes[index].value, fired)
+            except Unreadable as error:
+                UNREADABLE.labels(self._name, error.reason).inc()
+        for index, field in plan.typed:
+            if not attributes[index].value.HasField(field):
+                _coerce(record.keys[index], attributes[index].value, fired)
+        if len(fired) > already_fired:
+            record.changed = True
+
+    def _map(self, record: Record, plan: Plan) -> Plan:
+        """Apply the user's mappings, and return the plan for the keys that result."""
+        if plan.mappings:
+            self._convert(record, plan, plan.mappings)
+        return self._plans[record.keys]
+
+    def _convert(self, record: Record, plan: Plan, steps: tuple[Step, ...]) -> None:
+        extraction = self._dialects.extraction(record, plan.keys)
+        try:
+            dialect_set.run(steps, extraction)
+            carried = originals.carried_over(extraction) if extraction.offers else {}
+        except Exception:  # Whatever a dialect trips over, the span keeps what the rules did.
+            FAILURES.labels(self._name, extraction.dialect, "error").inc()
+            return
+        for dialect, reason in extraction.unreadable:
+            FAILURES.labels(self._name, dialect, reason).inc()
+        changed = [
+            key for key, value in extraction.found.items() if _write(record, key, value, key in plan.keys)
+        ]
+        if carried:
+            _remove(record, list(carried))
+        for dialect in dict.fromkeys([*(extraction.contributors if changed else ()), *carried.values()]):
+            record.fired.append(dialect)
+            self._conversions_of(dialect).inc()
+
+
+def _mentions_tools(record: Record) -> bool:
+    held = (record.value(key).SerializeToString() for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES))
+    return any(b"tools" in each or b"functions" in each for each in held)
+
+
+def _write(record: Record, key: str, content: object, is_present: bool) -> bool:
+    """Returns whether the record changed."""
+    was_changed, value = record.changed, record.edit(key)
+    before = value.SerializeToString() if is_present else None
+    (values.write_json if key in names.MESSAGE_ATTRIBUTES else values.write)(value, content)
+    differs = not is_present or value.SerializeToString() != before
+    record.changed = was_changed or differs
+    return differs
+
+
+def _remove(record: Record, origins: list[Origin]) -> None:
+    record.remove(*(origin for origin in origins if isinstance(origin, str)))
+    for position, key in (origin for origin in origins if not isinstance(origin, str)):
+        event = record.events[position]
+        if event.keys.count(key) == 1:
+            event.remove(key)
+
+
+def _coerce(key: str, value: Value, fired: list[str]) -> None:
+    try:
+        content = coerce(key, values.read(value))
+    except RecursionError:
+        return
+    if content is not None:
+        values.write(value, content)
+        fired.append(COERCED)
+
+
+def _rename(span: Record, fired: list[str]) -> None:
+    operation = span.text(names.OPERATION_NAME)
+    if operation and (naming := span_names.BY_OPERATION.get(operation.decode())):
+        key, build = naming
+        subject = span.text(key)
+        if subject and (name := build(subject.decode())) != span.message.name:
+            span.message.name = name
+            span.changed = True
+            fired.append(RENAMED)

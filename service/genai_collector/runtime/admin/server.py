@@ -1,0 +1,98 @@
+"""`/metrics`, `/healthz`, `/readyz` and `/tail`."""
+
+import asyncio
+import re
+import socket
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from typing import Protocol
+
+import msgspec
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from ...component.host import Host
+from ...config.model import Config
+from ...extensions.bearertokenauth import BearerToken
+from ...extensions.bearertokenauth.tokens import Tokens
+from ...net.http_server import Handler, readiness, serve_pages
+from ...telemetry.metrics import Snapshot, render
+from .readings import take_readings
+from .tap import Filter
+
+NDJSON = "application/x-ndjson; charset=utf-8"
+_MAX_READERS = 8
+
+
+class Service(Protocol):
+    """What the admin port reports on: one running collector, or a supervisor's workers."""
+
+    config: Config
+
+    @property
+    def is_ready(self) -> bool: ...
+
+    async def snapshot(self) -> Snapshot: ...
+
+    def follow(self, wanted: Filter) -> AsyncGenerator[bytes]: ...
+
+
+class AdminServer:
+    def __init__(self, service: Service, token: str) -> None:
+        self._service = service
+        self._tokens = Tokens(BearerToken(token=token), Host("admin"))
+        self._readers: set[asyncio.Task[object] | None] = set()
+        self._runners: list[web.ServerRunner] = []
+
+    async def serve(self, sockets: list[socket.socket]) -> None:
+        routes: dict[str, Handler] = {
+            "/metrics": self._metrics,
+            "/healthz": self._alive,
+            "/readyz": readiness(lambda: self._service.is_ready),
+            "/tail": self._tail,
+        }
+        self._runners.append(await serve_pages(routes, sockets))
+
+    async def serve_supervisor(self, sockets: list[socket.socket]) -> None:
+        self._runners.append(await serve_pages({"/snapshot": self._snapshot, "/tail": self._tail}, sockets))
+
+    async def stop(self) -> None:
+        for reader in filter(None, self._readers):
+            reader.cancel()
+        for runner in self._runners:
+            await runner.cleanup()
+
+    async def _metrics(self, _: web.BaseRequest) -> web.StreamResponse:
+        snapshot = await self._service.snapshot()
+        text = await asyncio.to_thread(lambda: render(snapshot | take_readings(self._service.config)))
+        return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+    async def _snapshot(self, _: web.BaseRequest) -> web.StreamResponse:
+        return web.Response(body=msgspec.msgpack.encode(await self._service.snapshot()))
+
+    async def _alive(self, _: web.BaseRequest) -> web.StreamResponse:
+        return web.Response(text="ok\n")
+
+    async def _tail(self, request: web.BaseRequest) -> web.StreamResponse:
+        if not self._tokens.admits(request.headers.get("Authorization", "")):
+            text = "send `Authorization: Bearer` with the token in admin.token in the data folder\n"
+            return web.Response(status=401, text=text, headers={"WWW-Authenticate": "Bearer"})
+        if not set(request.query) <= set(Filter._fields):
+            return web.Response(status=400, text=f"the filters are {', '.join(Filter._fields)}\n")
+        wanted = Filter(**dict(request.query))
+        if wanted.trace_id and not re.fullmatch(r"[0-9a-fA-F]{32}", wanted.trace_id):
+            return web.Response(status=400, text="trace_id must be 32 hex digits\n")
+        if len(self._readers) >= _MAX_READERS:
+            return web.Response(status=429, text=f"at most {_MAX_READERS} readers can be attached\n")
+        response = web.StreamResponse(headers={"Content-Type": NDJSON, "Cache-Control": "no-store"})
+        self._readers.add(asyncio.current_task())
+        try:
+            async with aclosing(self._service.follow(wanted)) as chunks:
+                await anext(chunks)
+                await response.prepare(request)
+                with suppress(ConnectionError):
+                    async for chunk in chunks:
+                        await response.write(chunk)
+        finally:
+            self._readers.discard(asyncio.current_task())
+        return response

@@ -1,0 +1,77 @@
+"""Builds a config's pipelines, from their exporters back to their receivers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
+
+from ..component.host import Host
+from ..component.interfaces import Consumer, Stage
+from ..component.registry import type_of
+from ..config.model import Config
+from ..config.pipelines import listing
+from ..delivery.receipts import Receipts
+from ..otlp.signals import SIGNALS, TRACES, Signal
+from .admin.tap import Tap
+from .build import build, build_transforms, processors_for
+from .chain import INCOMING, OUTGOING, Chain
+from .consumers import Counted, Fanout, Transforms
+
+
+class Graph:
+    def __init__(
+        self, config: Config, host: Host, exporter: Callable[[str, Signal], Consumer], tap: Tap
+    ) -> None:
+        # Each comes after those that it sends to.
+        self.stages: list[Stage] = []
+        # Requests that have entered and are not answered yet.
+        self.in_flight = 0
+        self._config, self._host, self._exporter, self._tap = config, host, exporter, tap
+        self._receipts = Receipts(config.data_dir / "receipts")
+        self._transforms = build_transforms(config, config.data_dir)
+        self._spares = cache(partial(build_transforms, config, config.data_dir))
+        self._pipeline, self._connector = cache(self._build_pipeline), cache(self._build_connector)
+        # By receiver and signal.
+        self.inputs = {
+            (name, SIGNALS[signal]): self._pipelines_of(name, SIGNALS[signal])
+            for name in config.receivers
+            for signal in config.signals_of("receivers", name)
+        }
+
+    def _pipelines_of(self, source: str, signal: Signal) -> Consumer:
+        names = listing(self._config.service.pipelines, "receivers", source, signal.name)
+        return self._fanout(source, {name: self._pipeline(name) for name in names})
+
+    def _fanout(self, source: str, outputs: Mapping[str, Consumer]) -> Consumer:
+        if len(outputs) == 1:
+            return next(iter(outputs.values()))
+        return Fanout({f"{source} {name}": output for name, output in outputs.items()}, self._receipts)
+
+    def _build_pipeline(self, pipeline: str) -> Consumer:
+        config, signal = self._config, SIGNALS[type_of(pipeline)]
+        outputs = {
+            name: (self._connector if name in config.connectors else self._exporter)(name, signal)
+            for name in config.service.pipelines[pipeline].exporters
+        }
+        consumer, tap = self._fanout(pipeline, outputs), self._tap if signal is TRACES else None
+        neighbours: list[str] = []
+        for name in reversed(processors_for(config, pipeline, signal.name)):
+            if name in self._transforms:
+                neighbours.insert(0, name)
+                continue
+            consumer = self._run_of(pipeline, neighbours, consumer, tap)
+            stage = self._stage("processors", name, Counted(consumer, OUTGOING.labels(name, signal.name)))
+            consumer, neighbours, tap = Counted(stage, INCOMING.labels(name, signal.name)), [], None
+        return self._run_of(pipeline, neighbours, consumer, tap)
+
+    def _run_of(self, pipeline: str, names: list[str], downstream: Consumer, tap: Tap | None) -> Consumer:
+        chain, spares = partial(Chain, pipeline, SIGNALS[type_of(pipeline)], names), self._spares
+        return Transforms(pipeline, chain(self._transforms), lambda: chain(spares()), downstream, tap)
+
+    def _build_connector(self, name: str, signal: Signal) -> Consumer:
+        return self._stage("connectors", name, self._pipelines_of(name, signal))
+
+    def _stage(self, section: str, name: str, downstream: Consumer) -> Stage:
+        self.stages.append(
+            build(self._config, section, replace(self._host, name=name, downstream=downstream))
+        )
+        return self.stages[-1]

@@ -1,0 +1,3 @@
+from genai_collector.cli import main
+
+main()
