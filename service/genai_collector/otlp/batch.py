@@ -1,9 +1,10 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Callable, Collection, Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+from ..util.caching import BoundedCache
 from ..util.density import DENSE
 from ..util.search import Markers
 from ..util.threads import LARGE
@@ -13,6 +14,9 @@ from .record import Header, Record
 from .signals import LOGS, METRICS, TRACES, Signal
 
 _PARSERS = {TRACES: views.Span.FromString, LOGS: views.LogRecord.FromString, METRICS: views.Metric.FromString}
+# By a record's size: its tag and length.
+_RECORD_HEADS = BoundedCache[int, bytes](lambda size: b"\x12" + varint(size), lambda size: 0, 16 << 20)
+_is_dropped = attrgetter("dropped")
 
 
 class Payload(NamedTuple):
@@ -46,58 +50,65 @@ def points_of(metric: views.Metric) -> list[views.Points]:
 
 
 class ScopeItems:
-    """The records of one scope of one resource. Each is closed, as bytes in `arrived`, or is in `opened`."""
+    """The records of one scope of one resource. Each is closed, as bytes in `encoded`, or is in `opened`."""
 
-    def __init__(self, signal: Signal, header: Header, arrived: list[bytes]) -> None:
+    __slots__ = ("encoded", "header", "opened", "parse")
+
+    def __init__(self, signal: Signal, header: Header, encoded: list[bytes]) -> None:
         self.header = header
-        self.arrived = arrived
+        self.encoded = encoded
         self.opened: dict[int, Record] = {}
-        self._parse = _PARSERS[signal]
+        self.parse = _PARSERS[signal]
 
     def open(self, index: int) -> Record:
         record = self.opened.get(index)
         if record is None:
-            arrived = self.arrived[index]
-            record = self.opened[index] = Record(self._parse(arrived), self.header, arrived)
+            encoded = self.encoded[index]
+            record = self.opened[index] = Record(self.parse(encoded), self.header, encoded)
         return record
 
-    def encoded(self) -> dict[int, bytes]:
+    def current(self) -> dict[int, bytes]:
         """By index, the records that remain, with the changes made so far."""
-        encoded = dict(enumerate(self.arrived))
+        current = dict(enumerate(self.encoded))
         for index, record in self.opened.items():
             if record.dropped:
-                del encoded[index]
+                del current[index]
             else:
-                encoded[index] = record.encode()
-        return encoded
+                current[index] = record.encode()
+        return current
+
+    def remaining(self) -> Collection[bytes]:
+        return self.current().values() if self.opened else self.encoded
 
 
 class Batch:
     """A request, or one piece of a large one."""
 
-    __slots__ = ("_scopes", "payload", "signal", "unknown_fields")
+    __slots__ = ("_is_rewritten", "_scopes", "closes_early", "payload", "signal", "unknown_fields")
 
     def __init__(self, signal: Signal, payload: Payload) -> None:
         self.signal = signal
         # As it arrived.
         self.payload = payload
-        self._scopes: list[ScopeItems] | None = None
         self.unknown_fields = b""
+        # Set when nothing will look at a record after the transform at work.
+        self.closes_early = self._is_rewritten = False
+        self._scopes: list[ScopeItems] | None = None
 
     @property
     def scopes(self) -> list[ScopeItems]:
         if self._scopes is None:
             self._scopes = []
             request = views.Request.FromString(self.payload.data)
-            for resource in request.resources:
+            for resource in request.resources[:]:
                 scopes = resource.scopes[:]
                 parent = Header(_without(resource, "scopes"), views.ResourceHeader.FromString)
                 for scope in scopes:
-                    arrived = scope.items[:]
+                    encoded = scope.items[:]
                     if len(self.payload.data) > LARGE:
-                        arrived = list(map(self._uncopied, arrived))
+                        encoded = list(map(self._uncopied, encoded))
                     header = Header(_without(scope, "items"), views.ScopeHeader.FromString, parent)
-                    self._scopes.append(ScopeItems(self.signal, header, arrived))
+                    self._scopes.append(ScopeItems(self.signal, header, encoded))
             self.unknown_fields = _without(request, "resources")
         return self._scopes
 
@@ -107,37 +118,46 @@ class Batch:
         start = self.payload.data.find(record)
         return memoryview(self.payload.data)[start : start + len(record)]
 
-    def records(
+    def each(
         self, markers: Markers | None = None, skip: Callable[[bytes], bool] | None = None
-    ) -> list[Record]:
-        """Open the records, or those whose bytes hold a marker. Any that are open already come with them.
+    ) -> Iterator[Record]:
+        """Open the records one by one, or those whose bytes hold a marker. Any that are open come with them.
 
+        Be done with each before taking the next, since it may be closed while it is still in the CPU's cache.
         `skip` is asked before a large record is opened. A request with no marker anywhere is not parsed at all.
         """
         if markers and self._scopes is None and not markers.occur_in(self.payload.data):
-            return []
-        records: list[Record] = []
+            return
         for scope in self.scopes:
-            arrived, opened = scope.arrived, scope.opened
-            indexes: Iterable[int] = markers.among(arrived) if markers else range(len(arrived))
-            if skip:
-                indexes = [
-                    index for index in indexes if len(arrived[index]) <= DENSE or not skip(arrived[index])
-                ]
-            if opened:
-                indexes = sorted(
-                    index for index in {*indexes, *opened} if index not in opened or not opened[index].dropped
-                )
-            records += map(scope.open, indexes)
-        return records
+            encoded, opened = scope.encoded, scope.opened
+            indexes: Iterable[int] = markers.among(encoded) if markers else range(len(encoded))
+            for index in sorted({*indexes, *opened}) if opened else indexes:
+                record = opened.get(index)
+                if record is None:
+                    if len(closed := encoded[index]) > DENSE and skip and skip(closed):
+                        continue
+                    record = opened[index] = Record(scope.parse(closed), scope.header, closed)
+                if not record.dropped:
+                    yield record
+                if self.closes_early and not record.dropped:
+                    if record.changed or record.has_changes:
+                        encoded[index], self._is_rewritten = record.message.SerializeToString(), True
+                    del opened[index]
+
+    def records(
+        self, markers: Markers | None = None, skip: Callable[[bytes], bool] | None = None
+    ) -> list[Record]:
+        """As `each`, but they stay open."""
+        self.closes_early = False
+        return list(self.each(markers, skip))
 
     def records_above(self, size: int) -> list[Record]:
         """Open the records that may be larger than `size` bytes."""
         if self._scopes is None and self.payload.size <= size:
             return []
         for scope in self.scopes:
-            for index, arrived in enumerate(scope.arrived):
-                if len(arrived) > size:
+            for index, encoded in enumerate(scope.encoded):
+                if len(encoded) > size:
                     scope.open(index)
         return [
             each
@@ -156,26 +176,25 @@ class Batch:
 
     def count(self) -> int:
         """The spans, log records or data points that remain."""
-        if self.signal is METRICS and self.opened():
-            return sum(count_among(METRICS, scope.encoded().values()) for scope in self.scopes)
-        return self.payload.items - sum([record.dropped for record in self.opened()])
+        if self.signal is METRICS and self._scopes:
+            return sum(count_among(METRICS, scope.remaining()) for scope in self._scopes)
+        items = self.payload.items
+        for scope in self._scopes or ():
+            items -= sum(map(_is_dropped, scope.opened.values()))
+        return items
 
     @property
     def has_changes(self) -> bool:
-        return self._scopes is not None and (
-            any(
-                record.dropped or record.has_changes
-                for scope in self._scopes
-                for record in scope.opened.values()
-            )
-            or any(header.has_changes for header in self.headers())
-        )
+        if self._is_rewritten or self._scopes is None:
+            return self._is_rewritten
+        is_edited = any(record.dropped or record.has_changes for record in self.opened())
+        return is_edited or any(header.has_changes for header in self.headers())
 
     def close(self) -> Payload:
         """The request with every change written. With none, it keeps its bytes. The batch is then used up."""
         if not self.has_changes:
             return self.payload
-        items, scopes = self.count(), [(scope.header, scope.encoded().values()) for scope in self.scopes]
+        items, scopes = self.count(), [(scope.header, scope.remaining()) for scope in self.scopes]
         self._scopes = None  # Frees the open records before the result is built.
         return Payload(assemble(scopes, self.unknown_fields), items)
 
@@ -186,16 +205,17 @@ def _without(message: Any, field: str) -> bytes:
     return encoded
 
 
-def assemble(scopes: Iterable[tuple[Header, Iterable[bytes]]], unknown_fields: bytes = b"") -> bytes:
+def assemble(scopes: Iterable[tuple[Header, Collection[bytes]]], unknown_fields: bytes = b"") -> bytes:
     """A request of these records, each under its scope and resource. The records are copied only once."""
+    by_resource: dict[Header, list[bytes]] = {}
+    for header, records in scopes:
+        if records:
+            body = [header.encode()] * (2 * len(records) + 1)
+            body[1::2], body[2::2] = map(_RECORD_HEADS.__getitem__, map(len, records)), records
+            by_resource.setdefault(header.parent, []).extend(_field(b"\x12", body))
     request = [unknown_fields]
-    for resource, its_scopes in groupby(scopes, lambda scope: scope[0].parent):
-        parts = []
-        for header, records in its_scopes:
-            if body := [part for record in records for part in (b"\x12", varint(len(record)), record)]:
-                parts += _field(b"\x12", [header.encode(), *body])
-        if parts:
-            request += _field(b"\x0a", [resource.encode(), *parts])
+    for resource, parts in by_resource.items():
+        request += _field(b"\x0a", [resource.encode(), *parts])
     return b"".join(request)
 
 

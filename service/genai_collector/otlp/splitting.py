@@ -17,7 +17,7 @@ def partition(batch: Batch, assign: Callable[[ScopeItems], Iterable[Key]]) -> di
     """Sort records, as they arrived, into requests by key. `assign` returns a key for each record of a scope."""
     by_key: dict[Key, dict[Header, list[bytes]]] = defaultdict(lambda: defaultdict(list))
     for scope in batch.scopes:
-        for key, record in zip(assign(scope), scope.arrived, strict=True):
+        for key, record in zip(assign(scope), scope.encoded, strict=True):
             by_key[key][scope.header].append(record)
     return {
         key: Payload(
@@ -32,18 +32,18 @@ def halve(signal: Signal, payload: Payload) -> list[Payload]:
     """Two pieces with half the items each, of a payload that has at least two."""
     batch, half, indexes = Batch(signal, payload), payload.items // 2, count()
     boundary = _metrics_before(batch, half) if signal is METRICS else half
-    return list(partition(batch, lambda scope: [next(indexes) < boundary for _ in scope.arrived]).values())
+    return list(partition(batch, lambda scope: [next(indexes) < boundary for _ in scope.encoded]).values())
 
 
 def _metrics_before(batch: Batch, points: int) -> int:
     """How many metrics hold the first `points` data points, once the one that holds the last has been cut there."""
     metrics = 0
     for scope in batch.scopes:
-        for index, encoded in enumerate(scope.arrived):
+        for index, encoded in enumerate(scope.encoded):
             metrics += 1
             size = count_points(encoded)
             if size > points:
-                scope.arrived[index : index + 1] = (
+                scope.encoded[index : index + 1] = (
                     _with_points(encoded, 0, points),
                     _with_points(encoded, points, size),
                 )

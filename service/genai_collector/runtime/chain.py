@@ -51,6 +51,10 @@ class Chain:
             )
             for name in names
         ]
+        self._rechecks = [
+            step for step in self._steps[:-1] if type(step.transform).recheck is not Transform.recheck
+        ]
+        self._last = self._steps[-1] if self._steps and not self._rechecks else None
         self._duration = DURATION.labels(pipeline)
 
     def run(self, payload: Payload, observe: Observer | None = None) -> Payload:
@@ -64,10 +68,11 @@ class Chain:
         batch, counts = Batch(self._signal, payload), [payload.items]
         try:
             for step in self._steps:
+                batch.closes_early = step is self._last and not observe
                 if step.name not in passed_over:
                     step.transform.apply(batch)
                 counts.append(batch.count())
-            for step in self._steps[:-1]:
+            for step in self._rechecks:
                 if step.name not in passed_over:
                     step.transform.recheck(batch)
         except Exception:

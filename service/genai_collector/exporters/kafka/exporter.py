@@ -108,7 +108,7 @@ class KafkaExporter(Exporter):
         if signal is TRACES and self._settings.partition_traces_by_id:
             by_trace = splitting.partition(
                 Batch(signal, payload),
-                lambda scope: [views.Span.FromString(span).trace_id.hex() or None for span in scope.arrived],
+                lambda scope: [views.Span.FromString(span).trace_id.hex() or None for span in scope.encoded],
             )
             records = {trace_id: each.data for trace_id, each in by_trace.items()}
         if getattr(self._settings, signal.name).encoding == "otlp_json":

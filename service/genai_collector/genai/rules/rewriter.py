@@ -21,12 +21,9 @@ class Rewriter:
     def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
         self._rules = Rules(spelling, strip_nulls)
 
-    def text(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
-        if len(text) > DENSE and jsontext.is_crowded(text, DENSE):
-            return piecewise.rewrite(attribute, text, fired, partial(self._text_at_once, attribute))
-        return self._text_at_once(attribute, text, fired)
-
-    def _text_at_once(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
+    def text(self, attribute: str, text: bytes, fired: list[str], is_a_run: bool = False) -> bytes:
+        if len(text) > DENSE and not is_a_run and jsontext.is_crowded(text, DENSE):
+            return piecewise.rewrite(attribute, text, fired, partial(self.text, attribute, is_a_run=True))
         if not (self._rules.strips_payloads and b"null" in text):
             rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
             if rewritten is not None:

@@ -21,30 +21,32 @@ class MessageRewriter:
         self._rewriter = rewriter
         self._strips_payloads = strips_payloads
         # An application offers the same tools on call after call. Each is held as it came and rewritten.
-        self._tools = BoundedCache(self._rewrite_tools, lambda tools: 3 * len(tools), _REMEMBERED_BYTES)
+        self._tools = BoundedCache(self._rewrite_tools, lambda tools: 3 * len(tools[1]), _REMEMBERED_BYTES)
 
     def rewrite(self, key: str, value: Value, fired: list[str], may_recall: bool = True) -> None:
         """Edit `value`, and append the rules that did so to `fired`. Raises `Unreadable`."""
+        text = value.string_value
         if (
             key == names.TOOL_DEFINITIONS
             and may_recall
-            and len(held := value.SerializeToString()) <= _MAX_REMEMBERED_SIZE
+            and 0 < len(held := text or value.array_value) <= _MAX_REMEMBERED_SIZE
         ):
-            rewritten, applied = self._tools[held]
+            field = "string_value" if text else "array_value"
+            rewritten, applied = self._tools[field, held]
             if applied:
-                value.ParseFromString(rewritten)
+                setattr(value, field, rewritten)
                 fired += applied
-        elif (text := value.string_value) or value.HasField("string_value"):
-            if (rewritten := self._rewriter.text(key, text, fired)) is not text:
-                del text
-                value.string_value = rewritten
-        else:
+        elif not text and not value.HasField("string_value"):
             self._rewrite_structured(key, value, fired)
+        elif (rewritten := self._rewriter.text(key, text, fired)) is not text:
+            del text
+            value.string_value = rewritten
 
-    def _rewrite_tools(self, held: bytes) -> tuple[bytes, list[str]]:
-        value, fired = Value.FromString(held), list[str]()
+    def _rewrite_tools(self, tools: tuple[str, bytes]) -> tuple[bytes, list[str]]:
+        value, fired = Value(), list[str]()
+        setattr(value, *tools)
         self.rewrite(names.TOOL_DEFINITIONS, value, fired, may_recall=False)
-        return value.SerializeToString(), fired
+        return getattr(value, tools[0]), fired
 
     def _rewrite_structured(self, key: str, value: Value, fired: list[str]) -> None:
         applied: list[str] = []

@@ -70,7 +70,7 @@ class Normalize(Transform):
         is_traces = batch.signal is TRACES
         previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
         try:
-            for record in batch.records(self._dialects.markers, partial(self._is_crowded, batch.signal)):
+            for record in batch.each(self._dialects.markers, partial(self._is_crowded, batch.signal)):
                 rules += self._normalize(record, is_traces)
         finally:
             jsontext.MAX_VALUES.reset(previous)

@@ -47,7 +47,7 @@ class PythonFunction(Transform):
         self._reported: set[tuple[str, str]] = set()
 
     def apply(self, batch: Batch) -> None:
-        for record in filter(recognition.is_genai, batch.records(recognition.MARKERS)):
+        for record in filter(recognition.is_genai, batch.each(recognition.MARKERS)):
             RESULTS.labels(self._name, self._run(record)).inc()
 
     def _run(self, record: Record) -> str:

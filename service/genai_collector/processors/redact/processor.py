@@ -54,7 +54,7 @@ class Redact(Transform):
             if self._masker.suspect(header.encode()):
                 self._mask_attributes(header.record)
         for scope in batch.scopes:
-            encoded = scope.encoded()
+            encoded = scope.current()
             indexes = list(encoded)
             for position in self._masker.suspects(list(encoded.values())):
                 record = scope.open(indexes[position])

@@ -38,7 +38,7 @@ class TapEvent(NamedTuple):
 
 def collect_rules(rules: list[list[str]], batch: Batch) -> None:
     for scope in batch.scopes:
-        records = map(scope.opened.get, range(len(scope.arrived)))
+        records = map(scope.opened.get, range(len(scope.encoded)))
         rules += [record.fired if record else [] for record in records if not (record and record.dropped)]
 
 
@@ -112,7 +112,7 @@ class Tap:
 def _matching_lines(reader: _Reader, event: TapEvent) -> Iterator[bytes]:
     wanted, rules = reader.wanted, chain(event.rules, repeat([]))
     for scope in Batch(TRACES, event.payload).scopes:
-        for (index, encoded), fired in zip(enumerate(scope.arrived), rules, strict=False):
+        for (index, encoded), fired in zip(enumerate(scope.encoded), rules, strict=False):
             if reader.marker and not contains(encoded, reader.marker):
                 continue
             span = scope.open(index)
