@@ -105,9 +105,8 @@ class Destination:
         self._sent_bytes = SENT_BYTES.labels(*self.labels)
         self._failed_bytes = FAILED_BYTES.labels(*self.labels)
         self._rejected = REJECTED.labels(*self.labels)
-        self._in_flight = IN_FLIGHT.labels(*self.labels)
         self._duration = DURATION.labels(*self.labels)
-        self._down = DOWN.labels(*self.labels)
+        self._in_flight = 0
         self._retries: dict[Verdict, Counter] = {
             verdict: RETRIES.labels(*self.labels, verdict.value)
             for verdict in Verdict
@@ -131,25 +130,23 @@ class Destination:
                 log.warning("%s: the destination answers again", self.name)
         else:
             self._note_failure(payload, outcome)
-        self.report_state()
         return outcome
 
-    def report_state(self) -> None:
-        self._down.set(self.policy.consecutive_failures > 0)
-
-    def close(self) -> None:
-        self._down.set(0)
+    def take_over_gauges(self) -> None:
+        """From the destination that a reload replaced with this one, if any."""
+        IN_FLIGHT.labels(*self.labels).set_function(lambda: self._in_flight)
+        DOWN.labels(*self.labels).set_function(lambda: self.policy.consecutive_failures > 0)
 
     async def _export(self, payload: Payload, timeout: float) -> Outcome:
         started = time.monotonic()
-        self._in_flight.inc()
+        self._in_flight += 1
         try:
             return await self._exporter.send(self.signal, payload, timeout)
         except Exception:
             log.exception("%s: the exporter failed", self.name)
             return Outcome(Verdict.ERROR, "an internal error")
         finally:
-            self._in_flight.dec()
+            self._in_flight -= 1
             self._duration.observe(time.monotonic() - started)
 
     def _truncated(self, payload: Payload) -> Payload | None:

@@ -53,6 +53,7 @@ class DurableExporter:
 
     async def run(self) -> None:
         """Returns after `stop`, with everything that is undelivered on disk and unlocked."""
+        self.destination.take_over_gauges()
         async with self.tasks as tasks:
             commits, sending = tasks.create_task(self.queue.run()), tasks.create_task(self.sender.run())
             await self._stopping.wait()
@@ -67,7 +68,7 @@ class DurableExporter:
             await sending
             await self.queue.seal()
             commits.cancel()
-        self.destination.close()
+        self._policy.consecutive_failures = 0  # What is gone is not down.
 
     def stop(self, grace: float) -> None:
         """Requests in flight get `grace` seconds for their answers, since cutting one off may make a duplicate."""

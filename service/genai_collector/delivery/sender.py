@@ -116,7 +116,6 @@ class QueueSender:
                 segment.release()
         self._damaged.pop(path, None)
         self._policy.forget(path)
-        self._destination.report_state()
 
     async def _read(self, segment: Segment) -> Bisector[Payload]:
         payloads, damaged = await asyncio.to_thread(lambda: records.decode(segment.read()))
@@ -169,7 +168,6 @@ class QueueSender:
         if successor:
             self.adopt(successor, file)
         self._policy.forget(path)
-        self._destination.report_state()
         return successor.path if successor else None
 
     def _release(self, path: Path | None) -> None:

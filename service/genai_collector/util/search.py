@@ -1,6 +1,7 @@
 """Quick searches and hashes of bytes."""
 
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from itertools import compress, count, repeat
 from operator import not_
 
@@ -10,16 +11,24 @@ from stringzilla import hash as hash64
 
 __all__ = ["Markers", "contains", "hash64", "occurrences"]
 
+_DISTINCTIVE = 8
+
 
 class Markers:
     """Texts of which data must hold one to be worth parsing. Put the most common first."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        distinct = dict.fromkeys(text.encode() for text in texts)
-        # A text that holds another needs no search of its own, and lends that one its place.
-        self._markers = list(
-            dict.fromkeys(min((part for part in distinct if part in text), key=len) for text in distinct)
-        )
+        markers: list[str] = []
+        for text in texts:
+            # Each marker costs a search, so two that have enough in common become one.
+            for index, known in enumerate(markers):
+                start, _, size = SequenceMatcher(None, text, known).find_longest_match()
+                if size >= min(len(text), len(known), _DISTINCTIVE):
+                    markers[index] = text[start : start + size]
+                    break
+            else:
+                markers.append(text)
+        self._markers = [marker.encode() for marker in dict.fromkeys(markers)]
 
     def occur_in(self, data: bytes) -> bool:
         return any(map(contains, repeat(data), self._markers))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import aiohttp
@@ -79,7 +79,7 @@ class HttpExporter(Exporter):
                 data=body,
                 headers=headers,
                 allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=timeout, connect=0.9 * timeout),
+                timeout=_timeouts(timeout),
                 proxy=self._proxies[signal],
                 ssl=self._tls.current() if self._tls else True,
                 server_hostname=settings.tls.server_name_override,
@@ -107,6 +107,11 @@ class HttpExporter(Exporter):
 
     async def shutdown(self) -> None:
         await self._session.close()
+
+
+@lru_cache(maxsize=8)
+def _timeouts(total: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(total=total, connect=0.9 * total)
 
 
 def _rejected(signal: Signal, answer: bytes, content_type: str) -> int:

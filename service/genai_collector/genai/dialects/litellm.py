@@ -103,4 +103,4 @@ def _matches(keys: Keys) -> bool:
     )
 
 
-DIALECT = Dialect("litellm", (_USAGE, "gen_ai.", "llm."), _matches, read=_read)
+DIALECT = Dialect("litellm", ("gen_ai.", "llm."), _matches, read=_read)

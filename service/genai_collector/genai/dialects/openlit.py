@@ -97,6 +97,10 @@ def _call(extraction: Extraction) -> list[Fields]:
 
 DIALECT = Dialect(
     "openlit",
-    (_REASONING, _ARGUMENTS, "gen_ai.client.token.usage", "gen_ai.sdk.version", "openlit."),
+    ("gen_ai.",),
+    lambda keys: (
+        keys.any_of(_REASONING, _ARGUMENTS, "gen_ai.client.token.usage", "gen_ai.sdk.version")
+        or keys.any_under("openlit.")
+    ),
     read=_read,
 )

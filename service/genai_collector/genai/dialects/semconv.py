@@ -69,7 +69,7 @@ def _has_own_events(keys: Keys) -> bool:
 
 
 DIALECT = Dialect(
-    "semconv", tuple(_ALIASES), aliases=_ALIASES, namespaces=("gen_ai.", "langfuse.", "langsmith.", "mlflow.")
+    "semconv", ("gen_ai.",), aliases=_ALIASES, namespaces=("gen_ai.", "langfuse.", "langsmith.", "mlflow.")
 )
 # Applies where a record, or one of its events, has one of EVENT_NAMES.
 EVENTS = Dialect("semconv", (), _has_own_events, read=_read_events)

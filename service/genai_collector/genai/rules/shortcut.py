@@ -83,21 +83,21 @@ def rewrite(attribute: str, text: bytes, spelling: Spelling, fired: list[str]) -
             holders = [_Message("system", entries)]
     except (ValueError, RecursionError):
         return None
-    already_fired = len(fired)
-    foreign = _THOUGHTS[spelling.foreign_thinking]
+    already_fired, nulls = len(fired), occurrences(text, b"null")
+    foreign, has_media = _THOUGHTS[spelling.foreign_thinking], False
     for holder in holders:
-        has_media = False
         for part in holder.parts:
-            if part.payload == _NULL:
+            if nulls and part.payload == _NULL:
                 part.payload = _ABSENT
-            if type(part) is foreign:
+            if (kind := type(part)) is foreign:
                 part.__class__ = _THOUGHTS[spelling.thinking]
                 fired.append(spelling.thinking_rule)
-            elif type(part) in _MEDIA:
+            elif kind in _MEDIA:
                 has_media = True
         if has_media:
+            has_media = False
             _respell_media(holder.parts, spelling, fired)
-    if nulls := occurrences(text, b"null"):
+    if nulls:
         rewritten = _encode(entries)
         # Payloads are copied, so each "null" that is gone was a member of the envelope.
         fired += [NULLS] * (nulls - occurrences(rewritten, b"null"))

@@ -17,36 +17,43 @@ _BESIDE_A_PAYLOAD = frozenset({"type", "id", "name"})
 
 
 class MessageRewriter:
-    def __init__(self, rewriter: Rewriter, strips_payloads: bool) -> None:
+    def __init__(
+        self, rewriter: Rewriter, strips_payloads: bool, on_unreadable: Callable[[str], None]
+    ) -> None:
+        self._on_unreadable = on_unreadable
         self._rewriter = rewriter
         self._strips_payloads = strips_payloads
         # An application offers the same tools on call after call. Each is held as it came and rewritten.
         self._tools = BoundedCache(self._rewrite_tools, lambda tools: 3 * len(tools[1]), _REMEMBERED_BYTES)
 
-    def rewrite(self, key: str, value: Value, fired: list[str], may_recall: bool = True) -> None:
-        """Edit `value`, and append the rules that did so to `fired`. Raises `Unreadable`."""
-        text = value.string_value
-        if (
-            key == names.TOOL_DEFINITIONS
-            and may_recall
-            and 0 < len(held := text or value.array_value) <= _MAX_REMEMBERED_SIZE
-        ):
-            field = "string_value" if text else "array_value"
-            rewritten, applied = self._tools[field, held]
-            if applied:
-                setattr(value, field, rewritten)
-                fired += applied
-        elif not text and not value.HasField("string_value"):
-            self._rewrite_structured(key, value, fired)
-        elif (rewritten := self._rewriter.text(key, text, fired)) is not text:
-            del text
-            value.string_value = rewritten
+    def rewrite(self, attributes: list[Any], places: list[tuple[int, str]], fired: list[str]) -> None:
+        """Edit the attributes at `places`, and append the rules that did so to `fired`."""
+        for index, key in places:
+            value = attributes[index].value
+            text = value.string_value
+            try:
+                if (
+                    key == names.TOOL_DEFINITIONS
+                    and 0 < len(held := text or value.array_value) <= _MAX_REMEMBERED_SIZE
+                ):
+                    rewritten, applied = self._tools[bool(text), held]
+                    if applied:
+                        setattr(value, "string_value" if text else "array_value", rewritten)
+                        fired += applied
+                elif not text and not value.HasField("string_value"):
+                    self._rewrite_structured(key, value, fired)
+                elif (rewritten := self._rewriter.text(key, text, fired)) is not text:
+                    del text
+                    value.string_value = rewritten
+            except Unreadable as error:
+                self._on_unreadable(error.reason)
 
-    def _rewrite_tools(self, tools: tuple[str, bytes]) -> tuple[bytes, list[str]]:
-        value, fired = Value(), list[str]()
-        setattr(value, *tools)
-        self.rewrite(names.TOOL_DEFINITIONS, value, fired, may_recall=False)
-        return getattr(value, tools[0]), fired
+    def _rewrite_tools(self, tools: tuple[bool, bytes]) -> tuple[bytes, list[str]]:
+        (is_text, held), fired = tools, list[str]()
+        if is_text:
+            return self._rewriter.text(names.TOOL_DEFINITIONS, held, fired), fired
+        self._rewrite_structured(names.TOOL_DEFINITIONS, value := Value(array_value=held), fired)
+        return value.array_value, fired
 
     def _rewrite_structured(self, key: str, value: Value, fired: list[str]) -> None:
         applied: list[str] = []

@@ -16,15 +16,14 @@ _BYTES_PER_PLAN = 2000
 
 
 class Plan:
-    __slots__ = ("dialects", "events", "keys", "lacks_tools", "mappings", "messages", "typed")
+    __slots__ = ("dialects", "events", "fields", "is_typed", "keys", "lacks_tools", "mappings", "messages")
 
     def __init__(self, keys: tuple[str, ...], dialects: DialectSet) -> None:
         self.keys = Keys(keys)
         self.messages = [(index, key) for index, key in enumerate(keys) if key in names.MESSAGE_ATTRIBUTES]
-        # Each typed attribute's position, and the field of a value of the right type.
-        self.typed = [
-            (index, values.FIELD_OF[TYPE_OF[key]]) for index, key in enumerate(keys) if key in TYPE_OF
-        ]
+        # Which attributes have a fixed type, and for each of those the field of a value of that type.
+        self.is_typed = [key in TYPE_OF for key in keys]
+        self.fields = [values.FIELD_OF[TYPE_OF[key]] for key in keys if key in TYPE_OF]
         self.lacks_tools = names.TOOL_DEFINITIONS not in keys
         self.mappings = dialects.mapping_steps(self.keys)
         self.dialects = dialects.dialect_steps(self.keys)

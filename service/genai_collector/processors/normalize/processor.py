@@ -1,6 +1,8 @@
 """Brings GenAI messages and attributes on spans, span events and log records to one shape."""
 
 from functools import cache, partial
+from itertools import compress
+from operator import attrgetter
 
 from ...component.host import Host
 from ...component.interfaces import Transform
@@ -20,7 +22,6 @@ from ...otlp.signals import TRACES, Signal
 from ...otlp.views_pb2 import Value
 from ...telemetry.metrics import counter
 from ...util import jsontext
-from ...util.jsontext import Unreadable
 from . import NormalizeSettings
 from .messages import MessageRewriter
 from .plan import Plan, Plans
@@ -51,6 +52,7 @@ RENAMED = "span_renamed"
 
 # JSON with more values than this is rewritten a run at a time, or else left as it is.
 _MAX_JSON_VALUES = 1 << 18
+_value = attrgetter("value")
 
 
 class Normalize(Transform):
@@ -58,7 +60,9 @@ class Normalize(Transform):
         self._name = host.name
         self._settings = settings
         rewriter = Rewriter(settings.spelling, settings.strip_nulls)
-        self._rewrite = MessageRewriter(rewriter, settings.strip_nulls == "all").rewrite
+        self._rewrite = MessageRewriter(
+            rewriter, settings.strip_nulls == "all", self._count_unreadable
+        ).rewrite
         enabled = set(settings.dialects).difference(settings.exclude_dialects)
         self._dialects = DialectSet(enabled, settings.mappings, rewriter, settings.remove_originals)
         self._plans = Plans(self._dialects)
@@ -77,9 +81,12 @@ class Normalize(Transform):
         for rule in set(rules):
             self._rewrites_of(rule).inc(rules.count(rule))
 
+    def _count_unreadable(self, reason: str) -> None:
+        UNREADABLE.labels(self._name, reason).inc()
+
     def _is_crowded(self, signal: Signal, encoded: bytes) -> bool:
         if crowded := is_crowded(ITEM_TYPES[signal], encoded):
-            UNREADABLE.labels(self._name, "too_large").inc()
+            self._count_unreadable("too_large")
         return crowded
 
     def _normalize(self, record: Record, is_traces: bool) -> list[str]:
@@ -110,14 +117,11 @@ class Normalize(Transform):
 
     def _apply_rules(self, record: Record, plan: Plan, fired: list[str]) -> None:
         attributes, already_fired = record.attributes, len(fired)
-        for index, key in plan.messages:
-            try:
-                self._rewrite(key, attributes[index].value, fired)
-            except Unreadable as error:
-                UNREADABLE.labels(self._name, error.reason).inc()
-        for index, field in plan.typed:
-            if not attributes[index].value.HasField(field):
-                _coerce(record.keys[index], attributes[index].value, fired)
+        self._rewrite(attributes, plan.messages, fired)
+        if not all(map(Value.HasField, map(_value, compress(attributes, plan.is_typed)), plan.fields)):
+            for attribute, field in zip(compress(attributes, plan.is_typed), plan.fields, strict=True):
+                if not attribute.value.HasField(field):
+                    _coerce(attribute.key, attribute.value, fired)
         if len(fired) > already_fired:
             record.changed = True
 
