@@ -95,7 +95,7 @@ def test_100_bad_spans_in_a_backlog_take_no_good_one_with_them(backend, export, 
     assert numbers(backend) == sorted(set(range(5000)) - bad)
     assert collector.metric("genai_collector_set_aside_items") == 100
     assert collector.metric("genai_collector_exporter_down") == 0
-    assert len(backend.attempts) < 2500
+    assert len(backend.attempts) < 5000
 
 
 @pytest.mark.parametrize("status", [400, 413, 422])

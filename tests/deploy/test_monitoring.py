@@ -82,7 +82,7 @@ def prometheus(folder, targets):
             process.kill()
 
 
-def model_call(model):
+def model_call(model, **fields):
     now = time.time_ns()
     attributes = {
         "gen_ai.operation.name": "chat",
@@ -91,7 +91,9 @@ def model_call(model):
         "gen_ai.usage.output_tokens": 20,
         otlp.MESSAGES: otlp.BEFORE,
     }
-    return otlp.span(attributes=attributes, start_time_unix_nano=now - 10**9, end_time_unix_nano=now)
+    return otlp.span(
+        attributes=attributes, start_time_unix_nano=now - 10**9, end_time_unix_nano=now, **fields
+    )
 
 
 def troubled(start_collector, start_backend):
@@ -119,6 +121,7 @@ def troubled(start_collector, start_backend):
 
     def send():
         odd = [
+            model_call("priced", status={"code": 2}),
             otlp.span(attributes=dialect),
             otlp.span(attributes={otlp.MESSAGES: '[{"parts": null, not JSON'}),
         ]
@@ -149,3 +152,16 @@ def test_every_query_returns_data(start_collector, start_backend, tmp_path):
             time.sleep(0.2)
     assert drawn + alerting == []
     run(PROMTOOL, "check", "metrics", input=otlp.fetch(f"{collector.admin_url}/metrics").body.decode())
+
+
+def test_increase_sees_a_job_that_made_one_call(start_collector, start_backend, tmp_path):
+    usage = {"prices": {"priced": {"input": 1000, "output": 0}}}
+    exporters = {"otlp_http": {"endpoint": start_backend().http_url}}
+    collector = start_collector(config=pipeline(exporters, processors={"usage": usage}))
+    with prometheus(tmp_path, [urlsplit(collector.admin_url).netloc]) as query:
+        eventually(lambda: query("up == 1"), timeout=30)
+        collector.send(otlp.traces(model_call("priced")))
+        eventually(lambda: query("count_over_time(genai_collector_cost_usd_total[5m]) > 3"), timeout=30)
+        (cost,) = query("increase(genai_collector_cost_usd_total[5m])")
+    # Prometheus extends the last step a little.
+    assert 0.4 <= cost < 0.6

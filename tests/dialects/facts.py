@@ -1,22 +1,31 @@
-"""Scores the captures: does each fact of the conversation stand in the right kind of part?
+"""Scores the captures: does each fact of the conversation stand in the right kind of part, or
+in the standard attribute of a tool's span?
 
 Run `python -m tests.dialects.facts` for the score and the misses.
 """
 
 import base64
 import json
+import re
 
 from genai_collector.genai import names
 from tests.dialects.harness import MANIFEST, TRUTH, normalized_items, parsed
 
+_DUMP = re.compile(r"""\s*([\[{][\s\[{]*["']|\[?\w+\(\s*\w+=|\w+=')""")
 
-def _places(attributes):
+
+def _places(attributes, with_tool_spans):
     """Each (kind of place, text) in one span or log record."""
     if names.UPSTREAM_COST_USD in attributes:
         yield "upstream_inference_cost", str(attributes[names.UPSTREAM_COST_USD])
+    if with_tool_spans:
+        yield "id", attributes.get(names.TOOL_CALL_ID, "")
+        yield "serial", attributes.get(names.TOOL_CALL_ARGUMENTS, "")
+        yield "result", attributes.get(names.TOOL_CALL_RESULT, "").replace("\\u2602", "\u2602")
+        yield "description", attributes.get(names.TOOL_DESCRIPTION, "")
     lists = {key: value for key in names.MESSAGE_ATTRIBUTES if isinstance(value := attributes.get(key), list)}
     for tool in lists.get(names.TOOL_DEFINITIONS, ()):
-        yield "description", tool.get("description", "")
+        yield "description", tool.get("description", "") if isinstance(tool, dict) else ""
     system = {"role": "system", "parts": lists.get(names.SYSTEM_INSTRUCTIONS, ())}
     for message in (system, *lists.get(names.INPUT_MESSAGES, ()), *lists.get(names.OUTPUT_MESSAGES, ())):
         for part in message["parts"]:
@@ -26,7 +35,9 @@ def _places(attributes):
 def _places_in_part(role, part):
     kind, content = part.get("type"), part.get("content", "")
     if kind == "text":
-        yield role, content
+        # A dump or a repr that is left as text holds the facts, but no reader sees them.
+        role = "system" if role == "developer" else role
+        yield role, "" if not isinstance(content, str) or _DUMP.match(content) else content
         yield "signature", part.get("text_signature", "")
     elif kind == "thinking":
         yield "thinking", content
@@ -39,7 +50,7 @@ def _places_in_part(role, part):
         yield "id", part.get("id", "")
         yield "serial", json.dumps(part.get("arguments"))
     elif kind == "tool_call_response":
-        written = json.dumps(part["response"], ensure_ascii=False)
+        written = json.dumps(part.get("response"), ensure_ascii=False, default=repr)
         yield "result", written.replace("\\\\u2602", "\u2602")
 
 
@@ -57,8 +68,12 @@ def facts_of(capture):
     return [fact for fact in MANIFEST[capture]["facts_present"] if fact != "error.message"]
 
 
-def misses(capture, **settings):
-    places = {place for item in normalized_items(capture, **settings) for place in _places(parsed(item))}
+def misses(capture, with_tool_spans=True, **settings):
+    places = {
+        place
+        for item in normalized_items(capture, **settings)
+        for place in _places(parsed(item), with_tool_spans)
+    }
     return [
         fact
         for fact in facts_of(capture)
@@ -66,10 +81,18 @@ def misses(capture, **settings):
     ]
 
 
+def score(captures, **settings):
+    total = sum(len(facts_of(capture)) for capture in captures)
+    return total - sum(len(misses(capture, **settings)) for capture in captures), total
+
+
 if __name__ == "__main__":
-    missed = {capture: facts for capture in MANIFEST if (facts := misses(capture))}
-    total = sum(len(facts_of(capture)) for capture in MANIFEST)
-    placed = total - sum(map(len, missed.values()))
-    print(f"{placed} of {total} facts ({placed / total:.1%}); {len(MANIFEST) - len(missed)} captures whole")
-    for capture, facts in missed.items():
-        print(f"  {capture}: {', '.join(facts)}")
+    for title, settings in (
+        ("In all", {}),
+        ("In messages and tool definitions alone", {"with_tool_spans": False}),
+    ):
+        placed, total = score(MANIFEST, **settings)
+        print(f"{title}: {placed} of {total} facts ({placed / total:.1%})")
+    for capture in MANIFEST:
+        if facts := misses(capture):
+            print(f"  {capture}: {', '.join(facts)}")

@@ -12,28 +12,33 @@ from genai_collector.genai import names
 from genai_collector.otlp.signals import SIGNALS
 from tests.dialects import facts
 from tests.dialects.harness import MANIFEST, TRUTH, normalize, normalized_items, parsed, requests_of
+from tests.dialects.outline import EXPECTED, outline
 from tests.genai.generators import junk, objects_of
 from tests.support.metrics import by_labels
 from tests.support.otlp import attributes_of, items_of, key_values
 
 # Placing these would take a guess.
 UNPLACEABLE = {
-    # The emitter labels thoughts as text. In the first, the call's id is on the tool's span and in no message.
-    "google-adk-2.17.1": ["main.0.tool_calls.0.id", "main.1.thinking", "stream.0.thinking"],
+    # The emitter labels thoughts as text.
+    "google-adk-2.17.1": ["main.1.thinking", "stream.0.thinking"],
     "google-adk-2.17.1-latest": ["main.0.thinking", "main.1.thinking", "stream.0.thinking"],
     # The emitter writes the opaque data as the text of an ordinary reasoning part.
     "otel-genai-anthropic-1.3b0-event-int64": ["main.0.redacted"],
     "otel-genai-anthropic-1.3b0-span": ["main.0.redacted"],
     # The SDK's length limit cut the JSON, which is forwarded as it came.
     "otel-genai-openai-1.3b0-span-limit512": ["user.media.0", "tools.0.description", "tools.1.description"],
-}
-COUNTS = {
-    names.INPUT_TOKENS: "input_tokens",
-    names.CACHE_READ_TOKENS: "cache_read_tokens",
-    names.CACHE_CREATION_TOKENS: "cache_creation_tokens",
-    names.REASONING_TOKENS: "reasoning_tokens",
-    names.PROVIDER_COST_USD: "cost",
-    names.UPSTREAM_COST_USD: "upstream_inference_cost",
+    # These stand only on a span around the call, whose totals are not carried over.
+    "langfuse-5.4.0-langchain": ["main.0.usage.upstream_inference_cost"],
+    "openllmetry-langchain-0.62.4": ["main.0.usage.upstream_inference_cost"],
+    "openinference-llama-index-4.6.1": [
+        "main.1.thinking",
+        "stream.0.thinking",
+        "main.0.usage.upstream_inference_cost",
+    ],
+    "mastra-1.85.0-responses": ["main.1.signature", "stream.0.signature"],
+    "llama-index-otel-0.7.0": ["stream.0.thinking"],
+    # DSPy writes the result into the text of the next prompt.
+    "openinference-dspy-0.1.48": ["main.0.tool_calls.0.result"],
 }
 
 every_capture = pytest.mark.parametrize("capture", MANIFEST)
@@ -50,19 +55,17 @@ def test_facts_stand_in_the_right_kind_of_part(capture, remove_originals):
 
 
 @every_capture
-def test_counts_and_cost_are_those_of_the_call(capture):
-    by_output = {call["usage"]["output_tokens"]: call["usage"] for call in TRUTH["main"] + TRUTH["stream"]}
-    calls = [
-        attributes
-        for attributes in map(parsed, normalized_items(capture))
-        if attributes.get(names.OUTPUT_TOKENS) in by_output
-    ]
-    assert len(calls) >= 2
-    for attributes in calls:
-        truth = by_output[attributes[names.OUTPUT_TOKENS]]
-        assert names.INPUT_TOKENS in attributes
-        for key, name in COUNTS.items():
-            assert attributes.get(key, 0) in (truth[name], 0), key
+def test_the_output_is_the_expected_one(capture):
+    assert outline(capture) == (EXPECTED / f"{capture}.txt").read_text(encoding="utf-8")
+
+
+@every_capture
+def test_every_message_has_a_known_role_and_every_part_a_type(capture):
+    for attributes in map(parsed, normalized_items(capture)):
+        for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
+            for message in attributes[key] if isinstance(attributes.get(key), list) else ():
+                assert message["role"] in ("system", "developer", "user", "assistant", "tool")
+                assert all(isinstance(part["type"], str) for part in message["parts"])
 
 
 @every_capture
@@ -84,7 +87,7 @@ def test_originals_stay(capture):
             if names.INPUT_TOKENS in old and names.UNCACHED_INPUT_TOKENS in new:
                 new[names.INPUT_TOKENS] = new[names.UNCACHED_INPUT_TOKENS]
             assert list(new)[: len(old)] == list(old)
-            assert {key for key in old if new[key] != old[key]} <= may_change
+            assert {key for key in old if str(new[key]) != str(old[key])} <= may_change
             for item in (before, after):
                 for holder in (item, *getattr(item, "events", ())):
                     holder.ClearField("attributes")

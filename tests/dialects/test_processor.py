@@ -11,6 +11,7 @@ from genai_collector.genai.dialects import DialectName, vercel
 from genai_collector.genai.extraction.dialect_set import DIALECTS, DialectSet
 from genai_collector.genai.rules.rewriter import Rewriter
 from genai_collector.processors.normalize import NormalizeSettings, plan
+from tests.dialects import test_uncaptured
 from tests.dialects.harness import (
     MANIFEST,
     converted,
@@ -22,6 +23,8 @@ from tests.dialects.harness import (
     requests_of,
     thinking,
 )
+from tests.dialects.test_reports import CASES as REPORTS
+from tests.dialects.test_reports import request_of
 from tests.support.collector import pipeline
 from tests.support.metrics import by_labels
 from tests.support.net import eventually
@@ -109,7 +112,13 @@ def test_every_dialect_can_be_named_and_is_counted():
         for signal, data in requests_of(capture):
             normalize(signal, data, name="all")
     assert {dialect.name for dialect in DIALECTS} == set(get_args(DialectName))
-    assert {name for (name,) in counted("conversions", "all")} == set(get_args(DialectName))
+    for case in REPORTS:
+        normalize(*request_of(case), name="all")
+    for dialect in test_uncaptured.CASES:
+        normalize("traces", test_uncaptured.request_of_dialect(dialect), name="all")
+    assert {name for (name,) in counted("conversions", "all")} == {
+        dialect.name for dialect in DIALECTS if dialect.read or dialect.aliases or dialect.request
+    }
 
 
 def test_mappings():

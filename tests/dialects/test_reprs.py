@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from genai_collector.genai.extraction import reprs
+from genai_collector.util import reprs
 from genai_collector.util.jsontext import Unreadable
 
 PIECES = [
@@ -31,7 +31,7 @@ def test_reads_what_python_writes():
         assert reprs.loads(repr(value)) == value
 
 
-@pytest.mark.parametrize("text", ["[{'a': 'cu", "[{'a': 'b'", "[{'a': Message(b='c')}]", "[{'a': b'c'}]"])
+@pytest.mark.parametrize("text", ["[{'a': 'cu", "[{'a': 'b'", "[{'a': 1 + 1}]", "[{'a': open('x').read()}]"])
 def test_anything_else_is_unreadable(text):
     with pytest.raises(Unreadable):
         reprs.loads(text)

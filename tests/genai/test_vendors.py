@@ -244,7 +244,10 @@ MESSAGES = {
         {"type": "function_call_output", "call_id": "c", "output": "a"},
         message("tool", response("c", "a")),
     ),
-    "no message": ({"type": "item_reference", "id": "i"},) * 2,
+    "another item": (
+        {"type": "item_reference", "id": "i"},
+        message("assistant", {"type": "item_reference", "id": "i"}),
+    ),
 }
 
 TOOL = {"name": "f", "description": "d", "parameters": SCHEMA}

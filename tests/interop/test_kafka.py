@@ -258,9 +258,9 @@ def test_requests_are_split_to_the_size_limit(broker, start_collector, backend, 
     producer = start_collector(
         config=producing(topic.exporter(producer={"max_message_bytes": ours}, **settings))
     )
+    producer.send(otlp.traces(otlp.span("too large alone", padding=150_000)))
     for first in range(0, 120, 30):
         producer.send(otlp.numbered(range(first, first + 30), padding=30_000))
-    producer.send(otlp.traces(otlp.span("too large alone", padding=150_000)))
     producer.wait_for_metric(SENT, 120)
     producer.wait_for_metric("genai_collector_set_aside_items", 1)
     assert max(map(len, topic.records())) <= 100_000

@@ -73,6 +73,7 @@ def test_a_cost_added_after_limit_leaves_the_span_within_its_limit(backend, star
         config=pipeline({"otlp_http": {"endpoint": backend.http_url}}, processors=processors)
     )
     facts = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m", "gen_ai.usage.input_tokens": 5}
+    facts["gen_ai.usage.output_tokens"] = 1
     collector.send(traces(*(span(attributes=facts | {"text": "x" * size}) for size in range(1750, 1950))))
     spans = backend.wait_for(200)
     assert max(each.ByteSize() for each in spans) == 2000

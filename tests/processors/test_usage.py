@@ -1,8 +1,6 @@
 import itertools
-import json
 import os
 import stat
-from datetime import UTC, datetime
 from struct import Struct
 
 import pytest
@@ -10,12 +8,12 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from genai_collector.component.host import Host
 from genai_collector.genai import names
-from genai_collector.processors.usage import PriceSettings, UsageSettings, ledger, prices, table
+from genai_collector.processors.usage import PriceSettings, UsageSettings, prices, table
 from genai_collector.processors.usage.call import Tokens
 from genai_collector.processors.usage.processor import Usage
-from tests.processors.harness import CAPTURE_NAMES, TRUTH, captured, normalize, processed, run
+from tests.processors.harness import processed, run
 from tests.support.metrics import total
-from tests.support.otlp import CAPTURES, attributes_of, items_of, key_values, logs, span, traces
+from tests.support.otlp import attributes_of, items_of, key_values, logs, span, traces
 
 genai_prices = pytest.importorskip("genai_prices")
 
@@ -29,11 +27,6 @@ CHAT = {
     names.OUTPUT_TOKENS: 100,
 }
 CACHED = {names.CACHE_READ_TOKENS: 600, names.CACHE_CREATION_TOKENS: 200}
-
-
-@pytest.fixture(autouse=True)
-def _nothing_is_remembered():
-    ledger.ledger_for.cache_clear()
 
 
 def usage(data_dir=None, **options):
@@ -100,31 +93,6 @@ def test_own_prices_come_first_and_work_without_the_catalogue(monkeypatch, caplo
 def test_only_a_known_model_gets_a_price(provider, model, known):
     assert (cost_of({names.PROVIDER_NAME: provider, names.REQUEST_MODEL: model}) is not None) == known
     assert total("unpriced_calls_total") == (not known)
-
-
-def test_prices_equal_the_librarys_for_every_model_tier_and_date():
-    from genai_collector.processors.usage import catalogue
-
-    moments = [datetime(2025, 1, 1, 3, tzinfo=UTC), datetime(2027, 1, 1, 20, tzinfo=UTC)]
-    compared = 0
-    for provider in catalogue._PROVIDERS:
-        for model in provider.models:
-            schedule = catalogue._Schedule(model)
-            for moment, size in itertools.product(moments[schedule._only is not None :], (200_000, 300_000)):
-                rates = schedule.rates(int(moment.timestamp()) * 10**9, size)
-                used = genai_prices.Usage(
-                    input_tokens=size,
-                    output_tokens=90,
-                    cache_read_tokens=700,
-                    cache_write_tokens=50,
-                    output_reasoning_tokens=30,
-                )
-                expected = model.calc_price(used, provider, genai_request_timestamp=moment).total_price
-                assert (rates.cost(Tokens(size, 90, 700, 50, 30)) if rates else 0) == pytest.approx(
-                    float(expected)
-                )
-                compared += 1
-    assert compared > 1000
 
 
 def test_a_retry_and_a_second_pipeline_are_priced_but_not_counted():
@@ -219,72 +187,6 @@ def test_an_unusable_data_folder_still_counts(tmp_path, caplog):
     run(traces(call()), usage(tmp_path / "missing"))
     assert counted() == (1, 1000, 100)
     assert "cannot use" in caplog.text
-
-
-# These emitters leave the usage out of a streamed call.
-NO_STREAM_USAGE = ("openllmetry-anthropic-0.40.14", "openllmetry-openai-0.40.14")
-# The providers report cache creation only through Anthropic's API, and reasoning only through the others.
-NOT_SENT = {
-    "anthropic": "reasoning",
-    "chat": "cache_creation",
-    "responses": "cache_creation",
-    "gemini": "cache_creation",
-}
-# Counts that stand nowhere in a capture, as (API, step, kind) with "*" for any.
-OMITTED = {
-    "litellm-1.115.1-otelv2": [("chat", "*", "reasoning")],
-    "openlit-1.45.0": [("chat", "*", "reasoning")],
-    "openllmetry-openai-0.40.14": [("chat", "*", "reasoning")],
-    "openllmetry-openai-0.62.4": [("chat", "stream", "reasoning")],
-    **{
-        f"otel-openai-v2-2.4b0-{form}": [("chat", "*", "cache_read"), ("chat", "*", "reasoning")]
-        for form in ("event", "legacy", "span")
-    },
-    "strands-agents-1.72.0": [("chat", "*", "reasoning")],
-    "vercel-ai-5.0.299": [
-        (api, "main", kind) for api in ("chat", "responses") for kind in ("cache_read", "reasoning")
-    ],
-    "vercel-ai-7.0.185": [("*", "*", "reasoning")],
-}
-
-
-def is_reported(name, api, step, kind):
-    omitted = any(
-        its_api in (api, "*") and its_step in (step, "*") and its_kind == kind
-        for its_api, its_step, its_kind in OMITTED.get(name, ())
-    )
-    return not (omitted or NOT_SENT[api] == kind or (step == "stream" and name in NO_STREAM_USAGE))
-
-
-@pytest.mark.parametrize("name", CAPTURE_NAMES)
-def test_each_captures_tokens_equal_the_truth(name):
-    files = json.loads((CAPTURES / "manifest.json").read_text())[name]["files"]
-    # Each API was put through the same conversation. One capture sent both of its APIs at exit.
-    apis = {file["step"].removesuffix(":main") for file in files if file["step"].endswith(":main")}
-    for signal, data in [*captured(name)] * 2:
-        run(data, normalize(), usage(), signal=signal)
-    for kind in Tokens._fields:
-        assert total(f"{kind}_tokens_total") == sum(
-            each["usage"][f"{kind}_tokens"]
-            for api in apis or ("chat", "anthropic")
-            for step in ("main", "stream")
-            for each in TRUTH[step]
-            if is_reported(name, api, step, kind)
-        ), kind
-    assert total("unpriced_calls_total") == 0
-
-
-@pytest.mark.parametrize("name", ["logfire-6.3.0", "logfire-6.3.0-v1"])
-def test_a_logfire_stream_is_one_call(name):
-    for signal, data in captured(name):
-        run(data, normalize(), usage(), signal=signal)
-    assert (total("calls_total", outcome="ok"), total("calls_total", outcome="error")) == (9, 3)
-
-
-def test_litellms_raw_span_adds_nothing_when_it_comes_first():
-    spans = [each for signal, data in captured("litellm-1.115.1") for each in items_of(signal, data)]
-    run(traces(*reversed(spans)), normalize(), usage())
-    assert counted() == (8, 2064, 366)
 
 
 @pytest.mark.parametrize("signal", ["traces", "logs"])

@@ -86,6 +86,11 @@ def test_events_log_records_and_structured_values(backend, collector):
     assert attributes_of(backend.wait_for(1, "logs")[0])[MESSAGES] == AFTER
 
 
+def test_a_path_with_a_prefix_is_served(backend, collector):
+    assert post(f"{collector.http_url}/api/public/otel", traces(span("prefixed"))).status == 200
+    assert backend.wait_for(1)[0].name == "prefixed"
+
+
 def test_one_large_span_is_rewritten_too(backend, collector):
     collector.send(traces(span(attributes={MESSAGES: BEFORE}, padding=3 << 20)))
     assert json.loads(attributes_of(backend.wait_for(1)[0])[MESSAGES]) == AFTER

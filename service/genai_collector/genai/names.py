@@ -34,6 +34,20 @@ CACHE_WRITE_TOKENS: Final = "gen_ai.usage.cache_write.input_tokens"
 REASONING_TOKENS: Final = "gen_ai.usage.reasoning.output_tokens"
 # The emitter's own input count, kept where the cached tokens had to be added to it.
 UNCACHED_INPUT_TOKENS: Final = "genai_collector.uncached_input_tokens"
+# Likewise where the reasoning tokens had to be added.
+ANSWER_TOKENS: Final = "genai_collector.output_tokens_without_reasoning"
+# Parts of those counts that have prices of their own.
+AUDIO_INPUT_TOKENS: Final = "gen_ai.usage.audio.input_tokens"
+AUDIO_OUTPUT_TOKENS: Final = "gen_ai.usage.audio.output_tokens"
+AUDIO_CACHE_READ_TOKENS: Final = "gen_ai.usage.audio.cache_read.input_tokens"
+IMAGE_INPUT_TOKENS: Final = "gen_ai.usage.image.input_tokens"
+IMAGE_OUTPUT_TOKENS: Final = "gen_ai.usage.image.output_tokens"
+IMAGE_CACHE_READ_TOKENS: Final = "gen_ai.usage.image.cache_read.input_tokens"
+ONE_HOUR_CACHE_TOKENS: Final = "genai_collector.one_hour_cache_creation_tokens"
+WEB_SEARCHES: Final = "genai_collector.web_searches"
+SERVICE_TIER: Final = "genai_collector.service_tier"
+# The attributes that `repair_truncated` has repaired.
+TRUNCATED: Final = "genai_collector.truncated"
 
 COST_USD: Final = "gen_ai.cost.usd"
 PROVIDER_COST_USD: Final = "introspection.llm.cost_usd"

@@ -1,15 +1,14 @@
 """Tells GenAI spans and log records from the rest, whichever library wrote them."""
 
 from ..util.caching import BoundedCache, size_of_strings
-from ..util.search import Markers
-from .extraction.dialect_set import DIALECTS
+from .extraction.dialect_set import DIALECTS, markers_of
 from .extraction.keys import Keys
 from .extraction.source import Source
 
 # How the attribute keys of GenAI libraries start.
 NAMESPACES = tuple(namespace for dialect in DIALECTS for namespace in dialect.namespaces)
 # A record that holds none of these is not GenAI.
-MARKERS = Markers(["gen_ai.", *NAMESPACES, *(prefix for dialect in DIALECTS for prefix in dialect.prefixes)])
+MARKERS = markers_of([each for each in DIALECTS if each.prefixes], *NAMESPACES)
 
 
 def is_genai(record: Source) -> bool:

@@ -1,6 +1,7 @@
 """Our registry of metrics, and snapshots of it that can be summed over workers. A module declares its own."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import msgspec
 from prometheus_client import (
@@ -30,13 +31,16 @@ def histogram(name: str, meaning: str, *labels: str, buckets: Sequence[float] = 
     return Histogram(name, meaning, labels, registry=REGISTRY, buckets=buckets)
 
 
+# A sample's name and labels.
+Series = tuple[str, tuple[tuple[str, str], ...]]
+
+
 class Family(msgspec.Struct):
     """It describes itself, so a supervisor can serve a metric that only its workers declare."""
 
     kind: str
     meaning: str
-    # By the sample's name and labels.
-    samples: dict[tuple[str, tuple[tuple[str, str], ...]], float]
+    samples: dict[Series, float]
 
 
 Snapshot = dict[str, Family]
@@ -64,17 +68,21 @@ def summed(snapshots: Iterable[Snapshot]) -> Snapshot:
     return total
 
 
-class _Collector:
-    def __init__(self, families: Snapshot) -> None:
-        self._families = families
+class _Collector(NamedTuple):
+    families: Snapshot
+    zero_at: Mapping[Series, float]
 
     def collect(self) -> Iterator[Metric]:
-        for name, family in sorted(self._families.items()):
+        for name, family in sorted(self.families.items()):
             metric = Metric(name, family.meaning, family.kind)
-            for (sample, labels), value in family.samples.items():
-                metric.add_sample(sample, dict(labels), value)
+            for series, value in family.samples.items():
+                sample, labels = series[0], dict(series[1])
+                if series in self.zero_at:
+                    metric.add_sample(sample, labels, 0, self.zero_at[series])
+                metric.add_sample(sample, labels, value)
             yield metric
 
 
-def render(families: Snapshot) -> bytes:
-    return generate_latest(_Collector(families))
+def render(families: Snapshot, zero_at: Mapping[Series, float]) -> bytes:
+    """A series in `zero_at` gets an earlier sample too."""
+    return generate_latest(_Collector(families, zero_at))

@@ -11,7 +11,7 @@ from stringzilla import hash as hash64
 
 __all__ = ["Markers", "contains", "hash64", "occurrences"]
 
-_DISTINCTIVE = 8
+_DISTINCTIVE = 5
 
 
 class Markers:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-# Where two offer the same attribute, the earlier counts. OpenLIT's correction needs the cache counts of semconv.
+# Where two offer the same attribute, the earlier counts.
 DialectName = Literal[
     "openinference",
     "litellm",
@@ -12,6 +12,25 @@ DialectName = Literal[
     "pydantic_ai",
     "strands",
     "google_adk",
+    "langfuse",
+    "langsmith",
+    "mlflow",
+    "genkit",
+    "laminar",
+    "mastra",
+    "llama_index",
+    "spring_ai",
+    "livekit",
+    "pipecat",
+    "sentry",
+    "openrouter",
+    "claude_code",
+    "codex",
+    "bedrock",
+    "ruby_llm",
+    "openai_agents",
+    "semantic_kernel",
     "semconv",
     "openlit",
+    "shapes",
 ]

@@ -25,4 +25,5 @@ DIALECT = Dialect(
     request="gcp.vertex.agent.llm_request",
     response="gcp.vertex.agent.llm_response",
     read=_read,
+    namespaces=("gcp.vertex.agent.",),
 )

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from ...util import reprs
 from .. import names
-from ..extraction import api_payloads, providers, reprs
+from ..extraction import api_payloads
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
 from ..extraction.keys import Keys
-from ..vendors import content_blocks, usage
+from ..vendors import content_blocks, providers, usage
 from ..vendors.fields import objects
 from .openllmetry import offer_indexed_tools, take_function_call
 
@@ -38,9 +39,11 @@ def _read_usage(extraction: Extraction) -> None:
     """Only the parts of the counts. The block's cost may be LiteLLM's own, not the provider's."""
     block = _field(extraction, _USAGE)
     if type(block) is dict:
-        counts = usage.token_counts(block)
-        for target in (names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS):
-            extraction.offer(target, counts.get(target))
+        counts = usage.token_counts(block).inclusive
+        for target in sorted(
+            counts.keys() - {names.INPUT_TOKENS, names.OUTPUT_TOKENS, names.REASONING_TOKENS}
+        ):
+            extraction.offer(target, counts[target])
         # Where the usage has Anthropic's form, LiteLLM estimates this from the text of the thinking.
         if "cache_creation_input_tokens" not in block:
             extraction.offer(names.REASONING_TOKENS, counts.get(names.REASONING_TOKENS))
@@ -103,4 +106,10 @@ def _matches(keys: Keys) -> bool:
     )
 
 
-DIALECT = Dialect("litellm", ("gen_ai.", "llm."), _matches, read=_read)
+DIALECT = Dialect(
+    "litellm",
+    ("gen_ai.", "llm."),
+    _matches,
+    read=_read,
+    namespaces=("llm.", "metadata.usage_object", "hidden_params"),
+)

@@ -128,5 +128,6 @@ DIALECT = Dialect(
         or ("events" in keys and keys.any_under("gen_ai.", "logfire."))
     ),
     read=_read,
+    namespaces=("request_data", "response_data"),
     announces_call=_only_opens_a_stream,
 )

@@ -8,13 +8,14 @@ import re
 from typing import Any
 
 from .. import names
-from ..extraction import api_payloads, langchain, providers
+from ..extraction import api_payloads, observations
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
 from ..extraction.keys import Indexed
 from ..extraction.messages import parsed_or_text, with_role
+from ..extraction.source import Source
 from ..parts import FIELDS
-from ..vendors import content_blocks
+from ..vendors import chat_messages, content_blocks, frameworks, providers
 from ..vendors.fields import Fields, dig, objects, take
 
 _KIND = "openinference.span.kind"
@@ -34,6 +35,8 @@ _ALIASES = {
     "llm.token_count.prompt_details.cache_read": names.CACHE_READ_TOKENS,
     "llm.token_count.prompt_details.cache_write": names.CACHE_CREATION_TOKENS,
     "llm.token_count.completion_details.reasoning": names.REASONING_TOKENS,
+    "llm.token_count.prompt_details.audio": names.AUDIO_INPUT_TOKENS,
+    "llm.token_count.completion_details.audio": names.AUDIO_OUTPUT_TOKENS,
     "agent.name": names.AGENT_NAME,
     "tool.name": names.TOOL_NAME,
     "tool.description": names.TOOL_DESCRIPTION,
@@ -43,14 +46,21 @@ _ALIASES = {
 # Names, in a request, of what some instrumentations leave out of the indexed keys.
 _OFTEN_LEFT_OUT = re.compile(
     rb'"(?:reasoning|thinking|thought|redacted|refusal"(?!: ?null)|image"|input_[aif]|audio|video|file|document'
-    rb"|inline|media|functions)"
+    rb"|inline|media|functions|images)|^\[|Message\("
 )
+# AutoGen's message of several parts is a JSON list of texts, with this in place of each image.
+_AUTOGEN_IMAGE = '"<autogen_core._image.Image object at '
 # The SDKs keep 128 attributes by default.
 _NEAR_ATTRIBUTE_LIMIT = 120
 
 
+def _kind(span: Source) -> str:
+    # LlamaIndex's step that only builds a request is labelled as a model call.
+    return "CHAIN" if span.name.endswith("._prepare_chat_with_tools") else str(span.get(_KIND) or "").upper()
+
+
 def _read(extraction: Extraction) -> None:
-    kind = str(extraction.get(_KIND) or "LLM").upper()
+    kind = _kind(extraction.source) or "LLM"
     is_completion = "llm.input_messages.0.message.role" not in extraction.keys and extraction.keys.any_of(
         "llm.prompts", "llm.prompts.0.prompt.text"
     )
@@ -58,7 +68,7 @@ def _read(extraction: Extraction) -> None:
     # Other conventions read this key too, so it is never removed.
     extraction.offer(names.CONVERSATION_ID, extraction.get("session.id"))
     if kind == "TOOL":
-        _read_tool_span(extraction)
+        observations.offer_tool_call(extraction, "input.value", "output.value")
         return
     _read_provider(extraction)
     _read_input(extraction, has_dump=kind == "LLM")
@@ -68,7 +78,10 @@ def _read(extraction: Extraction) -> None:
 
 
 def _read_provider(extraction: Extraction) -> None:
-    provider, system = (providers.conventional(extraction.get(key)) for key in ("llm.provider", "llm.system"))
+    address = providers.address_in(extraction.get)
+    provider, system = (
+        providers.conventional(extraction.get(key), address) for key in ("llm.provider", "llm.system")
+    )
     if provider == "gcp.gen_ai" and system == "gcp.vertex_ai":
         provider = system
     extraction.offer(names.PROVIDER_NAME, provider, "llm.provider")
@@ -89,17 +102,6 @@ def _read_models(extraction: Extraction) -> None:
         extraction.offer(names.REQUEST_MODEL, model, "llm.model_name")
 
 
-def _read_tool_span(extraction: Extraction) -> None:
-    extraction.offer(names.TOOL_CALL_ARGUMENTS, extraction.get("input.value"), "input.value")
-    output = extraction.get("output.value")
-    message = langchain.message(parsed_or_text(output)) if '"tool_call_id"' in str(output) else None
-    if message:
-        extraction.offer(names.TOOL_CALL_ID, message.get("tool_call_id"))
-        extraction.offer(names.TOOL_CALL_RESULT, message.get("content"))
-    else:
-        extraction.offer(names.TOOL_CALL_RESULT, output, "output.value")
-
-
 def _read_tools(extraction: Extraction) -> None:
     tools = extraction.keys.indexed("llm.tools")
     if tools.entries and extraction.wants(names.TOOL_DEFINITIONS):
@@ -109,7 +111,8 @@ def _read_tools(extraction: Extraction) -> None:
 
 
 def _dump(extraction: Extraction, key: str) -> Any:
-    return extraction.json(key) if (extraction.source.text(key) or b"").startswith(b"{") else None
+    dump = extraction.dump(key)
+    return dump if type(dump) in (dict, list) else None
 
 
 def _read_input(extraction: Extraction, has_dump: bool) -> None:
@@ -125,6 +128,8 @@ def _read_input(extraction: Extraction, has_dump: bool) -> None:
     if indexed.entries and extraction.wants(names.INPUT_MESSAGES):
         extraction.offer(names.INPUT_MESSAGES, _messages(extraction, indexed, "user"), *indexed.keys)
     _read_texts(extraction, names.INPUT_MESSAGES, "llm.prompts", "prompt.text", "user")
+    if "llm.prompts" in extraction.keys and extraction.lacks(names.INPUT_MESSAGES):
+        api_payloads.offer_input(extraction, extraction.get("llm.prompts"), "llm.prompts")
 
 
 def _dump_may_add(extraction: Extraction, indexed: Indexed) -> bool:
@@ -140,9 +145,11 @@ def _dump_may_add(extraction: Extraction, indexed: Indexed) -> bool:
 def _read_output(extraction: Extraction, has_dump: bool) -> None:
     indexed = extraction.keys.indexed("llm.output_messages")
     response = api_payloads.read_response(_dump(extraction, "output.value") if has_dump else None)
-    extraction.offer(names.RESPONSE_ID, response.id)
+    # The Agents SDK gives every streamed chat completion this id.
+    extraction.offer(names.RESPONSE_ID, None if response.id == "__fake_id__" else response.id)
     extraction.offer(names.RESPONSE_MODEL, response.model)
     extraction.offer_usage(response.usage)
+    extraction.offer_service_tier(response.service_tier)
     # The span's own key has room for only one choice's reason.
     reasons = [message.get("finish_reason") for message in response.messages]
     if len(reasons) > 1:
@@ -161,6 +168,8 @@ def _read_output(extraction: Extraction, has_dump: bool) -> None:
         answers = extraction.with_finish_reason(_messages(extraction, indexed, "assistant"))
         extraction.offer(names.OUTPUT_MESSAGES, answers, *indexed.keys)
     _read_texts(extraction, names.OUTPUT_MESSAGES, "llm.choices", "completion.text", "assistant")
+    if has_dump and extraction.lacks(names.OUTPUT_MESSAGES):
+        api_payloads.offer_output(extraction, extraction.get("output.value"))
 
 
 def _read_texts(extraction: Extraction, target: str, prefix: str, field: str, role: str) -> None:
@@ -189,7 +198,7 @@ def _offer_if_richer(
 def _first_role(extraction: Extraction, indexed: Indexed) -> Any:
     key = indexed.entries[0].get("role")
     role = extraction.get(key) if type(key) is str and not indexed.has_gaps else None
-    return "assistant" if role == "model" else role
+    return chat_messages.role_of(role) if type(role) is str else role
 
 
 def _known_parts(messages: list[Fields]) -> list[int]:
@@ -217,6 +226,10 @@ def _messages(extraction: Extraction, indexed: Indexed, role: str) -> list[Field
             message["content"] = content
         elif "tool_call_id" in message and message.get("role") == "user":
             message["role"] = "tool"
+        elif type(text := message.get("content")) is str and _AUTOGEN_IMAGE in text:
+            message["content"] = parsed_or_text(text)
+        if "function.0" in message or "thought" in message:
+            _complete_autogen(message)
         if "tool_calls" in message:
             message["tool_calls"] = [
                 _undotted(call) for call in objects(parsed_or_text(message["tool_calls"]))
@@ -228,6 +241,17 @@ def _messages(extraction: Extraction, indexed: Indexed, role: str) -> list[Field
             }
         with_role(message, role)
     return messages
+
+
+def _complete_autogen(message: Fields) -> None:
+    if "content" in message:
+        return
+    keys = [key for key in message if key.startswith("function.")]
+    results = objects([parsed_or_text(message.pop(key)) for key in keys])
+    if results:
+        message |= frameworks.autogen("tool", {"content": results})
+    else:
+        message["content"] = message.pop("thought", None)
 
 
 def _undotted(fields: Fields) -> Fields:
@@ -263,5 +287,5 @@ DIALECT = Dialect(
         "embedding.",
         "reranker.",
     ),
-    wraps_calls=lambda span: kind not in (b"LLM", b"EMBEDDING") if (kind := span.text(_KIND)) else None,
+    wraps_calls=lambda span: kind not in ("LLM", "EMBEDDING") if (kind := _kind(span)) else None,
 )

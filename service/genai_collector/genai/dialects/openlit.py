@@ -6,7 +6,7 @@ from typing import Any
 from .. import names
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
-from ..rules.coercion import as_count
+from ..extraction.source import Source
 from ..vendors import content_blocks
 from ..vendors.fields import Fields, objects
 
@@ -17,8 +17,6 @@ _LIST_CONTENT = re.compile(rb'"content": ?\[')
 
 
 def _read(extraction: Extraction) -> None:
-    if _leaves_cache_out(extraction):
-        extraction.add_cache_to_input(as_count(extraction.get(names.INPUT_TOKENS)))
     for target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES, names.SYSTEM_INSTRUCTIONS):
         text = extraction.source.text(target)
         if target in extraction.keys and (text is None or _LIST_CONTENT.search(text)):
@@ -27,15 +25,15 @@ def _read(extraction: Extraction) -> None:
         _complete_answer(extraction)
 
 
-def _leaves_cache_out(extraction: Extraction) -> bool:
+def _counts_cache_beside(span: Source) -> bool:
     """Anthropic's and Bedrock's counts are passed on as they came, but a framework's are inclusive."""
-    library = extraction.source.scope_name.removeprefix(_SCOPE)
-    if library != extraction.source.scope_name:
+    library = span.scope_name.removeprefix(_SCOPE)
+    if library != span.scope_name:
         return library in ("anthropic", "bedrock")
-    if names.PROVIDER_NAME in extraction.keys:
-        return extraction.get(names.PROVIDER_NAME) in ("anthropic", "aws.bedrock")
+    if names.PROVIDER_NAME in span:
+        return span.get(names.PROVIDER_NAME) in ("anthropic", "aws.bedrock")
     # Its log records name no provider.
-    return str(extraction.get(names.RESPONSE_ID)).startswith("msg_")
+    return str(span.get(names.RESPONSE_ID)).startswith("msg_")
 
 
 def _unwrap_lists(extraction: Extraction, target: str) -> None:
@@ -103,4 +101,5 @@ DIALECT = Dialect(
         or keys.any_under("openlit.")
     ),
     read=_read,
+    counts_cache_beside=_counts_cache_beside,
 )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .. import names
+from ..extraction import embedded, observations
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
 from ..extraction.keys import Keys
@@ -12,15 +13,12 @@ from ..vendors.fields import Fields, objects, take
 
 _REQUEST_TYPE = "llm.request.type"
 _SPAN_KIND = "traceloop.span.kind"
+_JAVASCRIPT = "@traceloop/"
 _OPERATIONS = {"chat": "chat", "completion": "text_completion", "embedding": "embeddings"}
 _ALIASES = {
     "llm.usage.reasoning_tokens": names.REASONING_TOKENS,
     "llm.response.finish_reason": names.FINISH_REASONS,
     "llm.response.stop_reason": names.FINISH_REASONS,
-}
-_ON_TOOL_SPAN = {
-    "traceloop.entity.input": names.TOOL_CALL_ARGUMENTS,
-    "traceloop.entity.output": names.TOOL_CALL_RESULT,
 }
 
 
@@ -48,6 +46,8 @@ def _read(extraction: Extraction) -> None:
     offer_indexed_tools(extraction, "llm.request.functions")
     if b"summary_text" in (extraction.source.text(names.OUTPUT_MESSAGES) or b""):
         _unpack_summaries(extraction)
+    if extraction.source.scope_name.startswith(_JAVASCRIPT):
+        embedded.unpack(extraction)
 
 
 def _read_entity(extraction: Extraction) -> None:
@@ -58,8 +58,8 @@ def _read_entity(extraction: Extraction) -> None:
     elif kind == "tool":
         extraction.offer(names.OPERATION_NAME, "execute_tool")
         extraction.offer(names.TOOL_NAME, extraction.get("traceloop.entity.name"))
-        for key, target in _ON_TOOL_SPAN.items():
-            extraction.offer(target, extraction.get(key), key)
+    if extraction.value(names.OPERATION_NAME) == "execute_tool":
+        observations.offer_tool_call(extraction, "traceloop.entity.input", "traceloop.entity.output")
 
 
 def offer_indexed_tools(extraction: Extraction, prefix: str) -> None:
@@ -154,5 +154,11 @@ def _matches(keys: Keys) -> bool:
 
 
 DIALECT = Dialect(
-    "openllmetry", ("gen_ai.", "llm.", _SPAN_KIND), _matches, _ALIASES, _read, namespaces=("traceloop.",)
+    "openllmetry",
+    ("gen_ai.", "llm.", _SPAN_KIND),
+    _matches,
+    _ALIASES,
+    _read,
+    namespaces=("traceloop.",),
+    scopes=(_JAVASCRIPT,),
 )

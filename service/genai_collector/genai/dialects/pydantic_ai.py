@@ -17,12 +17,6 @@ _ALIASES = {
     "tool_response": names.TOOL_CALL_RESULT,
     "agent_name": names.AGENT_NAME,
     "model_name": names.REQUEST_MODEL,
-    "gen_ai.usage.details.cache_read_tokens": names.CACHE_READ_TOKENS,
-    "gen_ai.usage.details.cache_read_input_tokens": names.CACHE_READ_TOKENS,
-    "gen_ai.usage.details.cache_write_tokens": names.CACHE_CREATION_TOKENS,
-    "gen_ai.usage.details.cache_creation_input_tokens": names.CACHE_CREATION_TOKENS,
-    "gen_ai.usage.details.reasoning_tokens": names.REASONING_TOKENS,
-    "gen_ai.usage.details.thoughts_tokens": names.REASONING_TOKENS,
 }
 _NO_RESULT = re.compile(rb'"tool_call_response"(?:, ?"(?:id|name|builtin)": ?(?:"[^"]*+"|true))*+\}')
 
@@ -83,9 +77,9 @@ def _matches(keys: Keys) -> bool:
 
 DIALECT = Dialect(
     "pydantic_ai",
-    ("gen_ai.", "pydantic_ai.", _PARAMETERS, _ALL_EVENTS),
+    ("gen_ai.", "pydantic_ai.", _ALL_EVENTS),
     _matches,
     _ALIASES,
     _read,
-    namespaces=("tool_arguments", "tool_response"),
+    namespaces=("pydantic_ai.", _ALL_EVENTS, _PARAMETERS, "tool_arguments", "tool_response"),
 )

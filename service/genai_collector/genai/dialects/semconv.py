@@ -1,26 +1,18 @@
 """The conventions' own older attributes and events, and the spellings that grew up around them."""
 
 from .. import names
-from ..extraction import events
+from ..extraction import api_payloads, events
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
-from ..extraction.keys import Keys
-from ..extraction.messages import from_text, parsed_or_text
+from ..extraction.messages import parsed_or_text
 from ..extraction.source import Source
+from ..vendors import counts
 from . import strands
 
 _ALIASES = {
     "gen_ai.system": names.PROVIDER_NAME,
-    "gen_ai.prompt": names.INPUT_MESSAGES,
-    "gen_ai.completion": names.OUTPUT_MESSAGES,
-    "gen_ai.usage.prompt_tokens": names.INPUT_TOKENS,
-    "gen_ai.usage.completion_tokens": names.OUTPUT_TOKENS,
-    "gen_ai.usage.cache_read_input_tokens": names.CACHE_READ_TOKENS,
-    "gen_ai.usage.input_tokens.cached": names.CACHE_READ_TOKENS,
-    names.CACHE_WRITE_TOKENS: names.CACHE_CREATION_TOKENS,
-    "gen_ai.usage.cache_creation_input_tokens": names.CACHE_CREATION_TOKENS,
-    "gen_ai.usage.cache_write_input_tokens": names.CACHE_CREATION_TOKENS,
-    "gen_ai.usage.reasoning_tokens": names.REASONING_TOKENS,
+    "gen_ai.response.prompt_tokens": names.INPUT_TOKENS,
+    "gen_ai.response.completion_tokens": names.OUTPUT_TOKENS,
     "gen_ai.response.finish_reason": names.FINISH_REASONS,
     "anthropic.message.stop_reason": names.FINISH_REASONS,
 }
@@ -28,7 +20,25 @@ _ALIASES = {
 _WHOLE = {"gen_ai.content.prompt": "gen_ai.prompt", "gen_ai.content.completion": "gen_ai.completion"}
 _BODY = "gen_ai.event.content"
 
-EVENT_NAMES = frozenset({*events.ROLE_OF, *_WHOLE})
+_EVENT_NAMES = frozenset({*events.ROLE_OF, *_WHOLE})
+_USAGE = "gen_ai.usage."
+
+
+def _count_of(key: str) -> str | None:
+    target = counts.meaning_of(key.removeprefix(_USAGE)) if key.startswith(_USAGE) else None
+    return target if target in counts.TARGETS else None
+
+
+def _read(extraction: Extraction) -> None:
+    # LangSmith has the input and output of every kind of step there.
+    if "langsmith." not in extraction.claimed:
+        if "gen_ai.prompt" in extraction.keys and extraction.wants(names.INPUT_MESSAGES):
+            api_payloads.offer_input(extraction, extraction.dump("gen_ai.prompt"), "gen_ai.prompt")
+        if "gen_ai.completion" in extraction.keys and extraction.wants(names.OUTPUT_MESSAGES):
+            api_payloads.offer_output(extraction, extraction.dump("gen_ai.completion"), "gen_ai.completion")
+    # Strands uses the same event names, with other contents.
+    if not strands.DIALECT.matches(extraction.keys):
+        _read_events(extraction)
 
 
 def _read_events(extraction: Extraction) -> None:
@@ -47,11 +57,13 @@ def _read_events(extraction: Extraction) -> None:
                 origins = [(position, key) for key in held if key in event]
                 conversation.add(event.name == events.CHOICE, [events.message(event.name, body)], *origins)
         elif (key := _WHOLE.get(event.name)) and key in event:
-            is_output = key == "gen_ai.completion"
-            value = from_text(event.get(key), "assistant" if is_output else "user")
-            if messages := extraction.shaped(_ALIASES[key], value):
-                conversation.add(is_output, messages, (position, key))
+            offer = api_payloads.offer_output if key == "gen_ai.completion" else api_payloads.offer_input
+            offer(extraction, extraction.dump(key, event), (position, key))
     conversation.offer(extraction)
+    if names.OUTPUT_MESSAGES in extraction.found and extraction.keys.any_of(
+        names.REQUEST_MODEL, names.RESPONSE_MODEL
+    ):
+        extraction.offer(names.OPERATION_NAME, "chat")
 
 
 def _body(extraction: Extraction, event: Source) -> object:
@@ -63,13 +75,13 @@ def _body(extraction: Extraction, event: Source) -> object:
     return fields
 
 
-def _has_own_events(keys: Keys) -> bool:
-    # Strands uses the same event names, with other contents.
-    return not strands.DIALECT.matches(keys)
-
-
 DIALECT = Dialect(
-    "semconv", ("gen_ai.",), aliases=_ALIASES, namespaces=("gen_ai.", "langfuse.", "langsmith.", "mlflow.")
+    "semconv",
+    ("gen_ai.",),
+    aliases=_ALIASES,
+    alias_of=_count_of,
+    read=_read,
+    needs_reading=lambda keys, events: bool(events) or keys.any_of(*_WHOLE.values()),
+    events=_EVENT_NAMES,
+    namespaces=("gen_ai.",),
 )
-# Applies where a record, or one of its events, has one of EVENT_NAMES.
-EVENTS = Dialect("semconv", (), _has_own_events, read=_read_events)

@@ -1,7 +1,7 @@
 """Strands Agents: span events that hold Bedrock blocks, or the standard keys."""
 
 from .. import names
-from ..extraction import events
+from ..extraction import events, observations
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
 
@@ -45,15 +45,7 @@ def _read(extraction: Extraction) -> None:
                 conversation.add(True, [{"role": "tool", "parts": results}], (position, "tool.result"))
     conversation.offer(extraction)
     if _SCHEMA in extraction.keys and names.TOOL_NAME in extraction.keys:
-        _read_definition(extraction)
-
-
-def _read_definition(extraction: Extraction) -> None:
-    """By default, a tool's own span is the only place that has its schema."""
-    if extraction.wants(names.TOOL_DEFINITIONS) and type(schema := extraction.json(_SCHEMA)) is dict:
-        name, description = extraction.get(names.TOOL_NAME), extraction.get(names.TOOL_DESCRIPTION)
-        tool = {"name": name, "description": description, "parameters": schema}
-        extraction.offer(names.TOOL_DEFINITIONS, [tool], _SCHEMA)
+        observations.offer_definition(extraction, _SCHEMA)
 
 
 DIALECT = Dialect("strands", ("gen_ai.event.start_time", "gen_ai.event.end_time"), read=_read)

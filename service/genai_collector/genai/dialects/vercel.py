@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import names
-from ..extraction import api_payloads, providers
+from ..extraction import api_payloads
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
 from ..vendors import usage
@@ -39,11 +39,6 @@ _OPERATIONS = {
     "doEmbed": "embeddings",
     "toolCall": "execute_tool",
 }
-_PROVIDERS = {
-    "google.generative-ai": "gcp.gemini",
-    "google.vertex": "gcp.vertex_ai",
-    "vertex.": "gcp.vertex_ai",
-}
 _ANSWER = (
     ("ai.response.reasoning", "thinking"),
     ("ai.response.text", "text"),
@@ -55,7 +50,7 @@ def _read(extraction: Extraction) -> None:
     operation_id = extraction.get(_OPERATION_ID) or extraction.source.name
     operation = _OPERATIONS.get(str(operation_id).rpartition(".")[2])
     extraction.offer(names.OPERATION_NAME, operation)
-    extraction.offer(names.PROVIDER_NAME, _provider(extraction.get("ai.model.provider")))
+    extraction.offer_provider(_provider(extraction.get("ai.model.provider")))
     if operation == "invoke_agent":
         extraction.offer(names.AGENT_NAME, extraction.get("ai.telemetry.functionId"))
     elif operation == "embeddings":
@@ -64,16 +59,13 @@ def _read(extraction: Extraction) -> None:
         _read_prompt(extraction)
     if extraction.wants(names.OUTPUT_MESSAGES):
         _read_answer(extraction)
-    if b'"usage"' in (extraction.source.text(_METADATA) or b""):
+    if b'"usage' in (extraction.source.text(_METADATA) or b""):
         _read_raw_usage(extraction, is_one_call=operation == "chat")
 
 
 def _provider(name: Any) -> str | None:
-    """`openai.responses` names a provider and one of its APIs."""
-    if not isinstance(name, str):
-        return None
-    known = next((provider for prefix, provider in _PROVIDERS.items() if name.startswith(prefix)), None)
-    return known or providers.conventional(name.partition(".")[0])
+    """`openai.responses` names a provider and one of its APIs, but Google's two have a dot of their own."""
+    return ".".join(name.split(".")[: 1 + name.startswith("google.")]) if isinstance(name, str) else None
 
 
 def _read_prompt(extraction: Extraction) -> None:
@@ -106,9 +98,17 @@ def _read_raw_usage(extraction: Extraction, is_one_call: bool) -> None:
     metadata = extraction.json(_METADATA)
     if type(block := dig(metadata, "anthropic", "usage")) is dict:
         # An outer span has the metadata of its last step, which may be only a share of its counts.
-        of_last_step = (usage.uncached_input(block), usage.token_counts(block).get(names.INPUT_TOKENS))
+        of_last_step = [counts.get(names.INPUT_TOKENS) for counts in usage.token_counts(block)]
         if is_one_call or extraction.value(names.INPUT_TOKENS) in of_last_step:
             extraction.offer_usage(block)
+    elif is_one_call and type(block := dig(metadata, "bedrock", "usage")) is dict:
+        # The SDK gives Bedrock's input count as it came, unless it has the cache among its own counts.
+        is_beside = "ai.usage.inputTokenDetails.cacheReadTokens" not in extraction.keys
+        extraction.offer_usage(
+            block | ({"inputTokens": extraction.value(names.INPUT_TOKENS)} if is_beside else {})
+        )
+    elif is_one_call and type(block := dig(metadata, "google", "usageMetadata")) is dict:
+        extraction.offer_usage(block)
     elif is_one_call and type(block := dig(metadata, "openrouter", "usage")) is dict:
         upstream = dig(block, "costDetails", "upstreamInferenceCost")
         extraction.offer_usage(

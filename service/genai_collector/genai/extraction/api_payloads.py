@@ -3,11 +3,29 @@
 from typing import Any, NamedTuple
 
 from .. import names
-from ..vendors import chat_messages
+from ..vendors import chat_messages, content_blocks, frameworks
 from ..vendors.fields import Fields, dig, objects
-from . import langchain
 from .extraction import Extraction, Origin
-from .messages import as_one_answer, with_parts
+from .messages import as_message, as_messages, as_one_answer, is_dump, latest_answer, undumped, with_parts
+
+_CONVERSATIONS = ("messages", "contents", "input", "prompt", "chat_history", "prompts")
+_MOST_WRAPPERS = 3
+_OWN_TYPES = frozenset({"ai", *content_blocks.MODEL_ITEMS})
+_ABOUT_A_RESPONSE = frozenset(
+    {
+        "id",
+        "type",
+        "model",
+        "usage",
+        "token_usage",
+        "raw",
+        "stop_reason",
+        "stop_sequence",
+        "stop_details",
+        "container",
+    }
+    | {"context_management", "status"}
+)
 
 
 class ApiRequest(NamedTuple):
@@ -22,6 +40,7 @@ class ApiResponse(NamedTuple):
     model: Any
     messages: list[Fields]
     usage: Any
+    service_tier: Any = None
 
 
 def _first(dump: Any, *keys: str) -> Any:
@@ -37,17 +56,41 @@ def _listed(value: Any) -> list[Any]:
 
 
 def read_request(dump: Any) -> ApiRequest:
-    config = _first(dump, "config", "toolConfig")
-    instructions = _first(dump, "system", "instructions", "system_instruction", "systemInstruction")
+    """A vendor's request, a list of messages or one message, also inside what frameworks put around them."""
+    for _ in range(_MOST_WRAPPERS):
+        if (inner := _wrapped_request(dump)) is None:
+            break
+        dump = inner
+    if type(dump) is not dict or "role" in dump:
+        return ApiRequest(None, [], as_messages(_unbatched(_listed(dump))), None)
+    config = _first(dump, "config", "toolConfig", "kwargs")
+    instructions = _first(
+        dump, "system", "instructions", "system_instruction", "systemInstruction", "system_prompt"
+    )
     instructions = instructions or _first(config, "system_instruction", "systemInstruction")
-    entries = _listed(_first(dump, "messages", "contents", "input", "prompt"))
-    if len(entries) == 1 and type(entries[0]) is list:  # LangChain records a batch of one.
-        entries = entries[0]
     return ApiRequest(
         _first(dump, "model", "modelId", "model_name"),
         [_instruction(entry) for entry in _listed(_first(instructions, "parts") or instructions)],
-        [with_parts(langchain.message(entry) or entry, "user") for entry in entries if entry is not None],
+        as_messages(_unbatched(_listed(_first(dump, *_CONVERSATIONS))), "user"),
         _first(dump, "tools", "functions") or _first(config, "tools"),
+    )
+
+
+def _wrapped_request(dump: Any) -> Any:
+    if type(dump) is not dict or "messages" in dump or "contents" in dump:
+        return None
+    for key in ("body", "request", "json_data", "prompt", "input", "kwargs"):
+        if _first(inner := undumped(dump.get(key)), *_CONVERSATIONS):
+            return inner
+    return next((each for each in _listed(dump.get("args")) if type(each) in (dict, list)), None)
+
+
+def _unbatched(entries: list[Any]) -> list[Any]:
+    """LangChain records a batch of one."""
+    return (
+        entries[0]
+        if len(entries) == 1 and type(entries[0]) is list and not as_message(entries[0])
+        else entries
     )
 
 
@@ -58,28 +101,108 @@ def _instruction(entry: Any) -> Any:
 
 
 def read_response(dump: Any) -> ApiResponse:
+    """A vendor's or a framework's response, or the messages of one. Plain text is none."""
+    if type(dump) is list:
+        if len(dump) == 1 and _first(dump[0], "choices", "candidates", "output", "generations", "update"):
+            return read_response(dump[0].get("update") or dump[0])
+        return ApiResponse(None, None, _answers(dump), None)
     if type(dump) is not dict:
         return ApiResponse(None, None, [], None)
     if "generations" in dump:
-        return ApiResponse(*langchain.result(dump))
+        return _langchain_result(dump)
+    own = _read_own_response(dump)
+    # A framework may keep the vendor's response, which holds more than it took from there.
+    raw = undumped(_first(dump, "raw", "raw_response", "rawResponse", "response", "body", "custom"))
+    if _first(raw, "choices", "candidates", "output") and (original := _read_own_response(raw)).messages:
+        return original._replace(usage=original.usage or own.usage)
+    return own
+
+
+def _read_own_response(dump: Fields) -> ApiResponse:
     finish_reason = _first(dump, "stop_reason", "stopReason", "finish_reason", "finishReason")
+    answer = _first(dump.get("output"), "message") or _first(dump, "message")
+    about = dump
     if choices := _first(dump, "choices", "candidates"):
-        messages = [with_parts(_choice(choice), "assistant") for choice in objects(choices)]
+        messages = _answers([_choice(choice) for choice in objects(choices)])
     elif type(dump.get("output")) is list:
-        messages = as_one_answer(dump["output"])
-        finish_reason = dig(dump, "incomplete_details", "reason")
+        messages, finish_reason = _answers(dump["output"]), dig(dump, "incomplete_details", "reason")
+    elif type(history := _first(dump, "replies", "messages")) is list and history:
+        messages = _answers(history)
+        about = _first(undumped(history[-1]), "meta") or dump
     else:
-        answer = _first(dump.get("output"), "message") or _first(dump, "message", "content")
-        if type(answer) is list and dump.get("role") == "assistant":
-            answer = {"role": "assistant", "content": answer}
-        messages = [with_parts(answer, "assistant")] if _first(answer, "role", "parts") else []
+        messages = _answers([answer if type(answer) is dict else _own_message(dump)])
     if finish_reason and messages:
         messages[0].setdefault("finish_reason", finish_reason)
     return ApiResponse(
         _first(dump, "id", "response_id", "responseId"),
-        _first(dump, "model", "model_version", "modelVersion"),
+        _first(about, "model", "model_version", "modelVersion"),
         messages,
-        _first(dump, "usage", "usage_metadata", "usageMetadata"),
+        _first(about, "usage", "usage_metadata", "usageMetadata", "token_usage", "tokenUsage"),
+        _first(dump, "service_tier"),
+    )
+
+
+def _own_message(dump: Fields) -> Any:
+    """The message of a response that has its fields among its own."""
+    if type(dump.get("content")) is dict and "parts" in dump["content"]:
+        return dump["content"]
+    if (
+        "role" in dump
+        or "kwargs" in dump
+        or "additional_kwargs" in dump
+        or str(dump.get("type")) in _OWN_TYPES
+    ):
+        return {
+            key: value for key, value in dump.items() if key not in _ABOUT_A_RESPONSE or "role" not in dump
+        }
+    if "thought" in dump and "content" in dump:
+        return frameworks.autogen("assistant", dump)
+    fields = {
+        "content": _first(dump, "text", "completion", "content"),
+        "reasoning_content": _first(dump, "reasoningText", "reasoning"),
+        "tool_calls": _first(dump, "toolCalls", "tool_calls"),
+    }
+    if type(fields["reasoning_content"]) is not str:
+        del fields["reasoning_content"]
+    return {"role": "assistant", **fields} if any(fields.values()) else None
+
+
+def _answers(entries: list[Any]) -> list[Fields]:
+    messages = latest_answer(as_messages(entries, "assistant" if dict in map(type, entries) else ""))
+    are_items = any(type(entry) is dict and "type" in entry and "role" not in entry for entry in entries)
+    is_history = len(messages) < len(entries)
+    return (
+        as_one_answer(messages)
+        if (are_items or _first(entries and entries[0], "type") == "message") and not is_history
+        else messages
+    )
+
+
+def _langchain_result(dump: Fields) -> ApiResponse:
+    messages = []
+    about = _first(dump, "llm_output", "llmOutput")
+    about = about if type(about) is dict else {}
+    for generation in (
+        generation for batch in _listed(dump["generations"]) for generation in objects(_listed(batch))
+    ):
+        fields = dig(generation, "message", "kwargs") or generation.get("message")
+        metadata = dig(fields, "response_metadata")
+        answer = as_message(generation.get("message")) or with_parts(
+            {"role": "assistant", "content": generation.get("text")}, "assistant"
+        )
+        info = _first(generation, "generation_info", "generationInfo")
+        answer["finish_reason"] = _first(info, "finish_reason") or _first(
+            metadata, "finish_reason", "stop_reason"
+        )
+        messages.append(answer)
+        about = {
+            "usage_metadata": dig(fields, "usage_metadata"),
+            **(metadata if type(metadata) is dict else {}),
+            **about,
+        }
+    usage = _first(about, "token_usage", "usage", "usage_metadata", "tokenUsage")
+    return ApiResponse(
+        about.get("id"), _first(about, "model_name", "model"), messages, usage, about.get("service_tier")
     )
 
 
@@ -101,4 +224,42 @@ def offer_response(extraction: Extraction, response: ApiResponse) -> None:
     """Offer everything but the usage."""
     extraction.offer(names.RESPONSE_ID, response.id)
     extraction.offer(names.RESPONSE_MODEL, response.model)
-    extraction.offer_output(response.messages)
+    extraction.offer_output(extraction.with_finish_reason(response.messages))
+    extraction.offer_service_tier(response.service_tier)
+
+
+def offer_input(extraction: Extraction, value: Any, *origins: Origin) -> None:
+    """Offer what an emitter calls the input of a model call: a request, messages, or the user's text."""
+    if _is_prose(value):
+        extraction.offer(names.INPUT_MESSAGES, [{"role": "user", "content": value}], *origins)
+    elif type(value := undumped(value)) is list and value and all(map(_is_prose, value)):
+        extraction.offer(names.INPUT_MESSAGES, as_messages(value, "user"), *origins)
+    else:
+        offer_request(extraction, value, *(origins if type(value) is list else ()))
+
+
+def offer_output(extraction: Extraction, value: Any, *origins: Origin, with_usage: bool = False) -> None:
+    """Offer what an emitter calls the output of a model call: a response, messages, or the model's text."""
+    dump = undumped(value)
+    response = read_response(dump)
+    if with_usage:
+        extraction.offer_usage(response.usage)
+    if response.messages:
+        extraction.offer_output(
+            response.messages,
+            *(origins if _is_only_messages(dump, response) else ()),
+        )
+        offer_response(extraction, response)
+    elif texts := [text for text in (value if type(value) is list else [value]) if _is_prose(text)]:
+        answers = extraction.with_finish_reason([{"role": "assistant", "content": text} for text in texts])
+        extraction.offer_output(answers, *origins)
+
+
+def _is_only_messages(dump: Any, response: ApiResponse) -> bool:
+    if type(dump) is list:
+        return len(dump) == len(response.messages)
+    return dig(dump, "role") is not None and not (response.id or response.model or response.usage)
+
+
+def _is_prose(value: Any) -> bool:
+    return type(value) is str and bool(value) and not is_dump(value)

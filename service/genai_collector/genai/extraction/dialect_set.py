@@ -1,6 +1,6 @@
 """Picks the dialects that a span's keys call for, and runs them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib import import_module
 from typing import NamedTuple, get_args
 
@@ -8,38 +8,43 @@ from ...util.search import Markers
 from .. import names
 from ..dialects import (
     DialectName,
-    semconv,
 )
+from ..rules.coercion import as_count
 from ..rules.rewriter import Rewriter
-from ..vendors import tools
-from . import api_payloads, providers
+from ..vendors import counts, tools
+from . import api_payloads
 from .dialect import Dialect
 from .extraction import Extraction
 from .keys import Keys
-from .messages import from_text
 from .source import Source
 
 DIALECTS: list[Dialect] = [
     import_module(f"..dialects.{name}", __package__).DIALECT for name in get_args(DialectName)
 ]
 MAPPINGS = "mappings"
-_ROLE_OF_TEXT = {names.INPUT_MESSAGES: "user", names.OUTPUT_MESSAGES: "assistant"}
 
 
 class Step(NamedTuple):
     dialect: Dialect
     # Those of its aliases that can have an effect, as (key, target).
     aliases: tuple[tuple[str, str], ...]
+    read: Callable[[Extraction], None] | None
 
 
 def _read_offered_tools(extraction: Extraction) -> None:
-    for target in _ROLE_OF_TEXT:
+    for target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
         if extraction.lacks(names.TOOL_DEFINITIONS):
             extraction.offer(names.TOOL_DEFINITIONS, tools.offered_in(extraction.value(target)))
 
 
 # Part of the rule for flat messages, so it cannot be switched off.
-OFFERED_TOOLS = Step(Dialect("axflow", (), read=_read_offered_tools), ())
+OFFERED_TOOLS = Step(Dialect("axflow"), (), _read_offered_tools)
+
+
+def markers_of(dialects: list[Dialect], *others: str) -> Markers:
+    return Markers(
+        ["gen_ai.", *(text for each in dialects for text in (*each.prefixes, *each.markers)), *others]
+    )
 
 
 class DialectSet:
@@ -51,35 +56,53 @@ class DialectSet:
         removes_originals: bool,
     ) -> None:
         self._dialects = [dialect for dialect in DIALECTS if dialect.name in enabled]
-        self._events = [semconv.EVENTS] if semconv.EVENTS.name in enabled else []
         self._mappings = [Dialect(MAPPINGS, tuple(mappings), aliases=mappings)]
-        # A span that there is something to do for holds one of these.
-        self.markers = Markers(
-            ["gen_ai.", *(each for one in self._dialects + self._mappings for each in one.prefixes)]
-        )
         self._rewriter = rewriter
         self._removes_originals = removes_originals
+        self.is_empty = not self._dialects
+        self.event_names = frozenset(name for dialect in self._dialects for name in dialect.events)
+        # A record that there is something to do for holds one of these.
+        self.markers = markers_of(self._dialects + self._mappings)
+        self.log_markers = markers_of(
+            self._dialects + self._mappings, *(text for each in self._dialects for text in each.log_markers)
+        )
 
-    def dialect_steps(self, keys: Keys) -> tuple[Step, ...]:
-        return self._steps([each for each in self._dialects if each.matches(keys)], keys)
+    def steps(self, keys: Keys, scope: str, events: frozenset[str]) -> tuple[Step, ...]:
+        """`events` are those of `event_names` that the record or its events have."""
+        return self._steps(
+            [
+                each
+                for each in self._dialects
+                if each.matches(keys) or scope.startswith(each.scopes) or not events.isdisjoint(each.events)
+            ],
+            keys,
+            events,
+        )
 
-    def event_steps(self, keys: Keys) -> tuple[Step, ...]:
-        """What to add where the record, or one of its events, has a name in `semconv.EVENT_NAMES`."""
-        return self._steps([each for each in self._events if each.confirm(keys)], keys)
+    def scope_of(self, name: str) -> str:
+        """As much of a scope's name as matters, so that most scopes share their plans."""
+        return next(
+            (
+                start
+                for dialect in self._dialects
+                for start in dialect.scopes
+                if start and name.startswith(start)
+            ),
+            "",
+        )
 
     def mapping_steps(self, keys: Keys) -> tuple[Step, ...]:
-        return self._steps(self._mappings, keys)
+        return self._steps(self._mappings, keys, frozenset())
 
-    def _steps(self, dialects: list[Dialect], keys: Keys) -> tuple[Step, ...]:
+    def _steps(self, dialects: list[Dialect], keys: Keys, events: frozenset[str]) -> tuple[Step, ...]:
         steps = []
         for dialect in dialects:
             aliases = tuple(
-                (key, target)
-                for key, target in dialect.aliases.items()
-                if key in keys and (self._removes_originals or target not in keys)
+                pair for pair in dialect.aliases_in(keys) if self._removes_originals or pair[1] not in keys
             )
-            if aliases or dialect.read or dialect.request or dialect.response:
-                steps.append(Step(dialect, aliases))
+            read = dialect.read if dialect.read and dialect.needs_reading(keys, events) else None
+            if aliases or read or dialect.request or dialect.response or dialect.counts_cache_beside:
+                steps.append(Step(dialect, aliases, read))
         return tuple(steps)
 
     def extraction(self, source: Source, keys: Keys) -> Extraction:
@@ -88,21 +111,28 @@ class DialectSet:
 
 def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
     """Fill `extraction`. After an exception, its `dialect` names the one that failed."""
-    for dialect, aliases in steps:
+    for dialect, aliases, read in steps:
         extraction.dialect = dialect.name
         for key, target in aliases:
             if extraction.wants(target):
-                value = extraction.get(key)
-                if target in _ROLE_OF_TEXT:
-                    value = from_text(value, _ROLE_OF_TEXT[target])
-                elif target == names.PROVIDER_NAME:
-                    value = providers.conventional(value)
-                extraction.offer(target, value, key)
+                _offer_alias(extraction, key, target)
         if dialect.request and dialect.request in extraction.keys and extraction.lacks(names.INPUT_MESSAGES):
             api_payloads.offer_request(extraction, extraction.json(dialect.request))
         if dialect.response and dialect.response in extraction.keys:
-            response = api_payloads.read_response(extraction.json(dialect.response))
-            api_payloads.offer_response(extraction, response)
-            extraction.offer_usage(response.usage)
-        if dialect.read:
-            dialect.read(extraction)
+            api_payloads.offer_output(extraction, extraction.json(dialect.response), with_usage=True)
+        if read:
+            read(extraction)
+        extraction.claimed += (*dialect.namespaces, *(key for key, _ in aliases))
+
+
+def _offer_alias(extraction: Extraction, key: str, target: str) -> None:
+    if target == names.INPUT_MESSAGES:
+        api_payloads.offer_input(extraction, extraction.dump(key), key)
+    elif target == names.OUTPUT_MESSAGES:
+        api_payloads.offer_output(extraction, extraction.dump(key), key)
+    elif target == names.PROVIDER_NAME:
+        extraction.offer_provider(extraction.get(key), key)
+    elif target in counts.TARGETS:
+        extraction.offer(target, as_count(extraction.get(key)), key)
+    else:
+        extraction.offer(target, extraction.get(key), key)

@@ -26,7 +26,8 @@ def message(name: str, body: Any) -> Fields:
     """The flat message of the event `name`."""
     fields = chat_messages.from_choice(body if type(body) is dict else {"content": body}, ROLE_OF[name])
     if "tool_calls" in fields:
-        fields["tool_calls"] = parsed_or_text(fields["tool_calls"])
+        calls = parsed_or_text(fields["tool_calls"])
+        fields["tool_calls"] = list(map(parsed_or_text, calls)) if type(calls) is list else calls
     # With content capture off there is only an id, and the result is unknown rather than empty.
     if name == "gen_ai.tool.message" and "id" in fields and fields.get("content") is not None:
         fields.setdefault("tool_call_id", fields.pop("id"))

@@ -6,15 +6,20 @@ from typing import Any, NamedTuple
 from ...util import jsontext
 from ...util.jsontext import Unreadable
 from .. import names
-from ..rules.coercion import PAYLOAD_ATTRIBUTES, TYPE_OF, as_count, coerce
+from ..rules.coercion import PAYLOAD_ATTRIBUTES, TYPE_OF, coerce
 from ..rules.rewriter import Rewriter
-from ..vendors import usage
-from ..vendors.fields import Fields, objects
+from ..vendors import content_blocks, providers, usage
+from ..vendors.chat_messages import ROLES
+from ..vendors.fields import Fields, objects, with_rest
 from .keys import Keys, Layout
+from .messages import is_dump, undumped
 from .source import Source
 
 # An attribute's key, or the position of a span event and a key of that.
 Origin = str | tuple[int, str]
+# Where the emitter's own count goes when it has to be corrected.
+KEPT_AS = {names.INPUT_TOKENS: names.UNCACHED_INPUT_TOKENS, names.OUTPUT_TOKENS: names.ANSWER_TOKENS}
+USUAL_TIERS = ("", "auto", "default", "standard", "standard_only", "on_demand", "scale")
 
 
 class Offer(NamedTuple):
@@ -39,6 +44,8 @@ class Extraction:
         self.offers: list[Offer] = []
         # (dialect, reason) for each attribute that had to be passed over.
         self.unreadable: list[tuple[str, str]] = []
+        # How the keys start that the dialects so far know, and have read if they should be.
+        self.claimed: tuple[str, ...] = ()
         self._filled = set(keys.counts)
         self._rewriter = rewriter
         self._removes_originals = removes_originals
@@ -61,6 +68,19 @@ class Extraction:
         source = source or self.source
         text = source.text(key)
         return source.get(key) if text is None else self.attempt(jsontext.loads, text)
+
+    def dump(self, key: str, source: Source | None = None) -> Any:
+        """An attribute that may be JSON, a Python repr or plain text. JSON that was cut is counted, and is None."""
+        value = (source or self.source).get(key)
+        if type(value) is not str or not value.startswith(('"', "[", "{")):
+            return undumped(value)
+        try:
+            return undumped(jsontext.loads(value))
+        except Unreadable as error:
+            if error.reason == "not_json" or not is_dump(value):
+                return undumped(value)
+            self.unreadable.append((self.dialect, error.reason))
+            return None
 
     def attempt(self, read: Callable[..., Any], *arguments: Any) -> Any:
         """Call `read`. One attribute that was cut short must not cost the others."""
@@ -88,10 +108,11 @@ class Extraction:
         if not value or not (value := self.attempt(self._rewriter.value, target, value, [])):
             return None
         if target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
-            for message in value:
-                if type(message) is dict and message.get("parts"):
-                    return value
-            return None
+            return (
+                value
+                if _are_messages(value, "user" if target == names.INPUT_MESSAGES else "assistant")
+                else None
+            )
         return value
 
     def offer(self, target: str, value: Any, *origins: Origin) -> None:
@@ -133,19 +154,44 @@ class Extraction:
         return answers
 
     def offer_usage(self, block: Any) -> None:
-        """Offer the counts and the cost in a provider's usage block."""
-        if type(block) is dict:
-            for target, number in (usage.token_counts(block) | usage.provider_cost_attributes(block)).items():
-                self.offer(target, number)
-            self.add_cache_to_input(usage.uncached_input(block))
-
-    def add_cache_to_input(self, uncached: int | None) -> None:
-        """Correct the input count if it is `uncached`, a number known to leave the cache out."""
-        if uncached is None or not self.lacks(names.UNCACHED_INPUT_TOKENS):
+        """Offer the counts and the cost in a usage block, and complete the span's counts from it."""
+        if type(block) is not dict:
             return
-        cached = sum(
-            as_count(self.value(key)) or 0 for key in (names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS)
+        inclusive, reported = usage.token_counts(block)
+        for target, number in (inclusive | usage.provider_cost_attributes(block)).items():
+            if self.lacks(target):
+                self.keep(target, number)
+            elif target in KEPT_AS and number != reported.get(target) == self.value(target):
+                self.correct(target, int(number))
+        self.offer_service_tier("fast" if block.get("speed") == "fast" else block.get("service_tier"))
+
+    def offer_provider(self, name: Any, *origins: Origin) -> None:
+        self.offer(
+            names.PROVIDER_NAME, providers.conventional(name, providers.address_in(self.get)), *origins
         )
-        if cached and self.value(names.INPUT_TOKENS) == uncached:
-            self.revise(names.INPUT_TOKENS, uncached + cached)
-            self.revise(names.UNCACHED_INPUT_TOKENS, uncached)
+
+    def offer_service_tier(self, tier: Any) -> None:
+        if type(tier) is str and tier not in USUAL_TIERS:
+            self.offer(names.SERVICE_TIER, tier)
+
+    def correct(self, target: str, count: int) -> None:
+        """Replace the input or the output count, and keep the emitter's."""
+        if self.lacks(KEPT_AS[target]):
+            self.keep(KEPT_AS[target], self.value(target))
+            self.keep(target, count)
+
+
+def _are_messages(entries: list[Any], usual_role: str) -> bool:
+    """Whether they are fit to write. Each part is given a type, and each message a known role."""
+    has_parts = False
+    for message in entries:
+        if type(message) is not dict or type(parts := message.get("parts")) is not list:
+            return False
+        if type(role := message.get("role")) is not str or role not in ROLES:
+            message["role"] = usual_role
+            with_rest(message, {"role": role})
+        for index, part in enumerate(parts):
+            has_parts = True
+            if type(part) is not dict or "type" not in part:
+                parts[index] = content_blocks.with_type(part)
+    return has_parts

@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
+from .messages import parsed_or_text
+from .source import Source
+
 # A field's name -> the key that holds its value, or the entries of a nested list.
 Layout = dict[str, Any]
 
@@ -65,3 +68,19 @@ def _in_order(entries: dict[int, Layout]) -> list[Layout]:
         {name: held if type(held) is str else _in_order(held) for name, held in entries[index].items()}
         for index in sorted(entries)
     ]
+
+
+def unflattened(source: Source, prefix: str) -> dict[str, Any]:
+    """The object that an emitter spread over the keys that start with `prefix`."""
+    whole: dict[str, Any] = {}
+    for key in source.keys:
+        if key.startswith(prefix):
+            *path, last = key[len(prefix) :].split(".", 8)
+            holder = whole
+            for name in path:
+                if type(holder.get(name)) is not dict:
+                    holder[name] = {}
+                holder = holder[name]
+            if (value := source.get(key)) != "null":
+                holder[last] = parsed_or_text(value) if last != "content" else value
+    return whole

@@ -1,21 +1,42 @@
 """Steps that several dialects take on their way to a list of messages."""
 
+import re
+from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
-from ...util import jsontext
+from ...util import jsontext, reprs
 from ...util.jsontext import Unreadable
-from ..vendors import chat_messages, content_blocks
+from ..parts import FIELDS
+from ..vendors import chat_messages, content_blocks, frameworks
+from ..vendors.chat_messages import ROLES
 from ..vendors.fields import Fields, objects
+
+_DUMP = re.compile(
+    r"""\s*+(?:[\[{][\s\[{]*+(?:["'\]}]|[A-Z][\w.]{0,80}\()|<[\w.]++ object |\w++=['"<]|\[object )"""
+)
+_OBJECT_REPR = re.compile(r"[A-Z][\w.]{0,80}\(\s*+\w+=")
 
 
 def parsed_or_text(value: Any) -> Any:
     """The list or object that a string encodes; anything else as it is."""
     if type(value) is str and value.startswith(("[", "{")):
-        try:
+        with suppress(Unreadable):
             return jsontext.loads(value)
-        except Unreadable:
-            pass
     return value
+
+
+def undumped(value: Any) -> Any:
+    """Like `parsed_or_text`, also for a Python repr. Not for a text that someone wrote."""
+    if type(value := parsed_or_text(value)) is str and is_dump(value):
+        with suppress(Unreadable):
+            return reprs.loads(value)
+    return value
+
+
+def is_dump(text: str) -> bool:
+    """Whether a text is data, whole or cut, or a Python object's description of itself."""
+    return bool(_DUMP.match(text) or _OBJECT_REPR.match(text))
 
 
 def blocks_or_text(content: Any) -> Any:
@@ -39,18 +60,48 @@ def with_role(message: Fields, default: str) -> Fields:
     return message
 
 
+def as_message(entry: Any) -> Fields | None:
+    """A message of any vendor or framework, with parts; None for anything else."""
+    if type(entry) is str:
+        entry = undumped(entry)
+    elif (
+        type(entry) is list
+        and len(entry) == 2
+        and type(entry[0]) is str
+        and chat_messages.role_of(entry[0]) in ROLES
+    ):
+        entry = {"role": entry[0], "content": entry[1]}  # LangChain takes pairs.
+    if type(entry) is not dict:
+        return None
+    entry = frameworks.message(entry) or entry
+    message = chat_messages.convert(entry) or entry
+    return message if type(message.get("parts")) is list else None
+
+
 def with_parts(entry: Any, role: str) -> Fields:
     """`entry` as a message with parts. What is no message becomes the one part of a message from `role`."""
-    if type(entry) is dict:
-        if converted := chat_messages.convert(entry):
-            return converted
-        if type(entry.get("parts")) is list:
-            return entry if entry.get("role") else {**entry, "role": role}
-        if str(entry.get("type")).endswith("_call"):
-            role = "assistant"
-        elif str(entry.get("type")).endswith("_output"):
-            role = "tool"
-    return {"role": role, "parts": [entry]}
+    if type(entry) is dict and (message := as_message(entry)):
+        return message if message.get("role") else {**message, "role": role}
+    return {"role": role, "parts": [content_blocks.with_type(entry)]}
+
+
+def as_messages(entries: list[Any], role: str = "") -> list[Fields]:
+    """Empty unless each entry is a message. With `role`, prose and blocks are that role's; a dump never is."""
+    messages: list[Fields] = []
+    for entry in entries:
+        if message := as_message(entry):
+            messages.append(message if message.get("role") else {**message, "role": role or "user"})
+        elif role and (
+            not is_dump(entry) if type(entry) is str else type(entry) is dict and _is_block(entry)
+        ):
+            messages.append({"role": role, "parts": [entry]})
+        elif entry is not None:
+            return []
+    return messages
+
+
+def _is_block(entry: Fields) -> bool:
+    return (type(entry.get("type")) is str and entry["type"] in FIELDS) or bool(content_blocks.convert(entry))
 
 
 def as_one_answer(entries: list[Any]) -> list[Fields]:
@@ -59,8 +110,6 @@ def as_one_answer(entries: list[Any]) -> list[Fields]:
     return [{"role": "assistant", "parts": parts}] if parts else []
 
 
-def from_text(value: Any, role: str) -> Any:
-    """Messages from a value that holds either their JSON or the plain text of one."""
-    if type(value) is str and value and not value.lstrip().startswith(("[", "{")):
-        return [{"role": role, "content": value}]
-    return value
+def latest_answer(messages: list[Fields]) -> list[Fields]:
+    """A framework may return its whole history, which ends in the answer."""
+    return list(takewhile(lambda message: message["role"] == "assistant", reversed(messages)))[::-1]

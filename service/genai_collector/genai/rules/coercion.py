@@ -63,7 +63,9 @@ _TYPES: dict[type, tuple[Callable[[Any], Any], tuple[str, ...]]] = {
         as_count,
         (
             names.INPUT_TOKENS, names.OUTPUT_TOKENS, names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS,
-            names.CACHE_WRITE_TOKENS, names.REASONING_TOKENS,
+            names.CACHE_WRITE_TOKENS, names.REASONING_TOKENS, names.AUDIO_INPUT_TOKENS, names.AUDIO_OUTPUT_TOKENS,
+            names.AUDIO_CACHE_READ_TOKENS, names.IMAGE_INPUT_TOKENS, names.IMAGE_OUTPUT_TOKENS,
+            names.IMAGE_CACHE_READ_TOKENS,
         ),
     ),
     float: (as_double, (names.COST_USD, names.PROVIDER_COST_USD, names.UPSTREAM_COST_USD)),

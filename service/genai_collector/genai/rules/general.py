@@ -6,6 +6,7 @@ change appends its rule's name to `fired`, so an empty list means that the value
 
 import re
 from collections.abc import Container
+from itertools import groupby
 from typing import Any, Literal
 
 from ...util import jsontext
@@ -13,6 +14,7 @@ from ...util.jsontext import Unreadable
 from .. import names
 from ..parts import FIELDS, PAYLOAD_OF
 from ..vendors import chat_messages, content_blocks, tools
+from ..vendors.fields import dig
 from .spelling import SPELLINGS, SpellingName
 
 NullScope = Literal["envelope", "all"]
@@ -22,6 +24,7 @@ REPAIRED = "shape_mended"
 FLAT_MESSAGE = "flat_message"
 VENDOR_BLOCK = "vendor_block"
 VENDOR_TOOL = "vendor_tool"
+RESULTS_SPLIT = "tool_results_split"
 
 PAYLOADS = frozenset({*PAYLOAD_OF.values(), "result", "parameters"})
 # These hold JSON Schemas, where `"default": null` means something.
@@ -32,7 +35,13 @@ _NOT_PROSE = re.compile(r"""\s*(?:\[\s*(?:[\[{"']|\Z)|\{\s*(?:["']|\Z)|"\s*[\[{]
 
 
 class Rules:
-    def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
+    def __init__(
+        self,
+        spelling: SpellingName = "canonical",
+        strip_nulls: NullScope = "envelope",
+        splits_results: bool = False,
+    ) -> None:
+        self.splits_results = splits_results
         self.spelling = SPELLINGS[spelling]
         self.strips_payloads = strip_nulls == "all"
 
@@ -62,6 +71,9 @@ class Rules:
         message = self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, handled="parts")
         if type(message.get("parts")) is list:
             message["parts"] = self._parts(message["parts"], fired)
+            if self.splits_results and (split := _with_results_apart(message)) != [message]:
+                fired.append(RESULTS_SPLIT)
+                return split
         return [message]
 
     def _instruction(self, entry: Any, fired: list[str]) -> list[Any]:
@@ -126,6 +138,21 @@ class Rules:
             elif key != handled and (self.strips_payloads or key not in payloads):
                 kept[key] = without_null_members(value, fired)
         return kept
+
+
+def _with_results_apart(message: dict[str, Any]) -> list[dict[str, Any]]:
+    """The other parts stay in order, in messages of the original role, of which the first has the other fields."""
+    split: list[dict[str, Any]] = []
+    rest = {key: value for key, value in message.items() if key not in ("role", "parts")}
+    for is_result, parts in groupby(message["parts"], lambda part: dig(part, "type") == "tool_call_response"):
+        if is_result:
+            split += ({"role": "tool", "parts": [part]} for part in parts)
+        else:
+            split.append({"role": message.get("role"), "parts": list(parts)})
+    if not any(each["role"] == "tool" for each in split):
+        return [message]
+    next((each for each in split if each["role"] != "tool"), split[0]).update(rest)
+    return split
 
 
 def without_null_members(value: Any, fired: list[str]) -> Any:

@@ -18,12 +18,14 @@ _BEFORE_PARTS, _AFTER_PARTS = b'[{"role":"user","parts":', b"}]"
 _MAX_GROWN_SIZE = 16 << 20
 
 
-def rewrite(attribute: str, text: bytes, fired: list[str], rewrite_run: Rewrite) -> bytes:
+def rewrite(
+    attribute: str, text: bytes, fired: list[str], rewrite_run: Rewrite, keeps_messages_whole: bool = False
+) -> bytes:
     scanner = Scanner(text)
     if scanner.peek() != b"[":
         return rewrite_run(text, fired)
     writer = _Writer(rewrite_run, max(len(text) * 9 // 8, _MAX_GROWN_SIZE))
-    holds_messages = attribute in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES)
+    holds_messages = attribute in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES) and not keeps_messages_whole
     try:
         writer.output.write(b"[")
         writer.entries(scanner, writer.rewrite, holds_messages)

@@ -18,13 +18,26 @@ class Rewriter:
     The names of the rules that changed something are appended to `fired`.
     """
 
-    def __init__(self, spelling: SpellingName = "canonical", strip_nulls: NullScope = "envelope") -> None:
-        self._rules = Rules(spelling, strip_nulls)
+    def __init__(
+        self,
+        spelling: SpellingName = "canonical",
+        strip_nulls: NullScope = "envelope",
+        splits_results: bool = False,
+    ) -> None:
+        self._rules = Rules(spelling, strip_nulls, splits_results)
+        # The shortcut would pass over text that holds one of these.
+        self._needs_general = [b"null"] * (strip_nulls == "all") + [b"tool_call_response"] * splits_results
 
     def text(self, attribute: str, text: bytes, fired: list[str], is_a_run: bool = False) -> bytes:
         if len(text) > DENSE and not is_a_run and jsontext.is_crowded(text, DENSE):
-            return piecewise.rewrite(attribute, text, fired, partial(self.text, attribute, is_a_run=True))
-        if not (self._rules.strips_payloads and b"null" in text):
+            return piecewise.rewrite(
+                attribute,
+                text,
+                fired,
+                partial(self.text, attribute, is_a_run=True),
+                self._rules.splits_results,
+            )
+        if not (self._needs_general and any(map(text.__contains__, self._needs_general))):
             rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
             if rewritten is not None:
                 return rewritten

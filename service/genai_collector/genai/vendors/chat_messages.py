@@ -13,16 +13,32 @@ _CALL_FIELDS = ("tool_calls", "toolCalls", "function_call", "functionCall")
 _FLAT_FIELDS = frozenset(
     {*_THINKING_LISTS, *_CALL_FIELDS, "reasoning_content", "reasoning", "refusal", "audio", "images"}
 )
+ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})
+_OTHER_SPELLINGS = {
+    **dict.fromkeys(("model", "ai", "chatbot", "tool-call"), "assistant"),
+    "human": "user",
+    "tool-response": "tool",
+}
+# Items of the Responses API that are neither the model's nor a tool's.
+_OTHER_ITEMS = {
+    "item_reference": "assistant",
+    "compaction_trigger": "system",
+    "configuration_update": "system",
+}
 _NOT_TARGET = _FLAT_FIELDS | {"tool_call_id"}
 
 
 def convert(entry: Fields) -> Fields | None:
     """`entry` as a message with parts; None if it is one already, or no message that we know."""
     role, parts = entry.get("role"), entry.get("parts")
-    if parts is not None and (type(parts) is not list or (role != "model" and _NOT_TARGET.isdisjoint(entry))):
+    is_respelled = type(role) is str and role not in ROLES and role_of(role) != role
+    if parts is not None and (
+        type(parts) is not list or (not is_respelled and _NOT_TARGET.isdisjoint(entry))
+    ):
         return None
     if type(role) is not str:
         return _without_role(entry) if parts is None and role is None else None
+    role = role_of(role)
     fields = present(entry)
     size = len(fields)
     del fields["role"]
@@ -39,9 +55,20 @@ def convert(entry: Fields) -> Fields | None:
         parts = _with_flat_fields(
             parts, fields, may_repeat=type(entry.get("content")) is not str or "content" in fields
         )
-    if entry.get("parts") is not None and role != "model" and len(fields) + 2 == size:
+    if entry.get("parts") is not None and not is_respelled and len(fields) + 2 == size:
         return None
-    return {"role": "assistant" if role == "model" else role, "parts": parts, **fields}
+    if entry.get("parts") is None or is_respelled:
+        parts = [
+            part if type(part) is dict and "type" in part else content_blocks.with_type(part)
+            for part in parts
+        ]
+    return {"role": role, "parts": parts, **fields}
+
+
+def role_of(spelled: str) -> str:
+    """A known role, if that is what is meant."""
+    word = spelled.lower().rpartition("role.")[2]
+    return word if word in ROLES else _OTHER_SPELLINGS.get(word, spelled)
 
 
 def from_choice(choice: Fields, role: str = "assistant") -> Fields:
@@ -66,8 +93,13 @@ def _is_gemini_content(value: Any) -> bool:
 
 def _without_role(entry: Fields) -> Fields | None:
     kind = entry.get("type")
-    if type(kind) is str and (kind in content_blocks.MODEL_ITEMS or kind in content_blocks.TOOL_ITEMS):
-        return {"role": "tool" if kind in content_blocks.TOOL_ITEMS else "assistant", "parts": [entry]}
+    if type(kind) is str:
+        if kind in content_blocks.TOOL_ITEMS or kind.endswith("_call_output"):
+            return {"role": "tool", "parts": [entry]}
+        if kind in content_blocks.MODEL_ITEMS or kind.endswith("_call"):
+            return {"role": "assistant", "parts": [entry]}
+        if kind in _OTHER_ITEMS:
+            return {"role": _OTHER_ITEMS[kind], "parts": [entry]}
     for key in ("message", "content"):
         if type(entry.get(key)) is dict and type(entry[key].get("role")) is str:
             message = from_choice(entry)
@@ -113,10 +145,17 @@ def _with_flat_fields(content: list[Any], fields: Fields, may_repeat: bool) -> l
             [part for part in each if _identity(part) not in held] for each in (thinking, after)
         )
     if fields:
-        after[:0] = [*_refusal(fields), *_audio(fields), *(_take_objects(fields, "images") or ())]
+        after[:0] = [*_refusal(fields), *_audio(fields), *map(_image, _take_objects(fields, "images") or ())]
     if (thinking or after) and content == [{"type": "text", "content": ""}]:
         content = []
     return [*thinking, *content, *after]
+
+
+def _image(image: Fields) -> Fields:
+    """Agno's have no type, and their bytes under `content`."""
+    if "type" in image:
+        return image
+    return {"type": "image", **{"data" if key == "content" else key: value for key, value in image.items()}}
 
 
 def _identity(part: Fields) -> tuple[str, ...] | None:

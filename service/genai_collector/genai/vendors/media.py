@@ -49,9 +49,9 @@ def convert(fields: Fields, modality: str | None = None) -> list[Part] | None:
     """The part for a media block; None if it has no URL, bytes or file id. Consumes `fields`."""
     is_plain_text = _unwrap(fields) == "text" or fields.get("source_type") == "text"
     fields.pop("source_type", None)
-    mime_type = take(fields, str, "mime_type", "media_type", "mediaType", "mimeType") or _format(
-        fields, modality
-    )
+    mime_type = take(
+        fields, str, "mime_type", "media_type", "mediaType", "mimeType", "contentType"
+    ) or _format(fields, modality)
     modality = take(fields, str, "modality") or modality_of(mime_type) or modality
     part: Part
     if is_plain_text and (text := take(fields, str, "data", "text")) is not None:

@@ -1,17 +1,23 @@
 """Token counts and cost from the usage block of a provider's response."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from .. import names
 from ..rules.coercion import as_count, coerce
+from .counts import TOTAL, meaning_of
+from .fields import objects
 
 # Anthropic and Bedrock count these beside the input tokens, not among them.
-_CACHE_READ_BESIDE = ("cache_read_input_tokens", "cacheReadInputTokens")
-_CACHE_WRITE_BESIDE = ("cache_creation_input_tokens", "cacheWriteInputTokens")
-# Gemini counts these beside the output tokens.
-_THOUGHTS = ("thoughts_token_count", "thoughtsTokenCount")
-_CANDIDATES = ("candidates_token_count", "candidatesTokenCount")
+_CACHE_BESIDE = (
+    "cache_read_input_tokens",
+    "cacheReadInputTokens",
+    "cache_creation_input_tokens",
+    "cacheWriteInputTokens",
+)
+# Gemini counts these beside the output and the input tokens.
+_THOUGHTS = ("thoughts_token_count", "thoughtsTokenCount", "thoughtsTokens", "total_thought_tokens")
+_TOOL_RESULTS = ("tool_use_prompt_token_count", "toolUsePromptTokenCount")
 _REASONING = (
     ("completion_tokens_details", "reasoning_tokens"),
     ("output_tokens_details", "reasoning_tokens"),
@@ -21,30 +27,14 @@ _REPORTED = (
     ("cost_details", "upstream_inference_cost", names.UPSTREAM_COST_USD),
     *((key, detail, names.REASONING_TOKENS) for key, detail in _REASONING),
 )
-_PATHS: dict[str, tuple[str | tuple[str, str], ...]] = {
-    names.INPUT_TOKENS: (
-        "prompt_tokens", "input_tokens", "inputTokens", "prompt_token_count", "promptTokenCount",
-    ),
-    names.OUTPUT_TOKENS: ("completion_tokens", "output_tokens", "outputTokens", *_CANDIDATES),
-    names.CACHE_READ_TOKENS: (
-        *_CACHE_READ_BESIDE, "cached_content_token_count", "cachedContentTokenCount",
-        ("prompt_tokens_details", "cached_tokens"), ("input_tokens_details", "cached_tokens"),
-        ("input_token_details", "cache_read"),
-    ),
-    names.CACHE_CREATION_TOKENS: (
-        *_CACHE_WRITE_BESIDE, ("prompt_tokens_details", "cache_write_tokens"),
-        ("input_tokens_details", "cache_write_tokens"), ("input_token_details", "cache_creation"),
-    ),
-    names.REASONING_TOKENS: (
-        *_REASONING, *_THOUGHTS, ("output_tokens_details", "thinking_tokens"),
-        ("output_token_details", "reasoning"),
-    ),
-}  # fmt: skip
-_TARGET_OF = {
-    (path, None) if isinstance(path, str) else path: target
-    for target, paths in _PATHS.items()
-    for path in paths
-}
+# Of the other counts, a zero says nothing.
+_ALWAYS_KEPT = (
+    names.INPUT_TOKENS,
+    names.OUTPUT_TOKENS,
+    names.CACHE_READ_TOKENS,
+    names.CACHE_CREATION_TOKENS,
+    names.REASONING_TOKENS,
+)
 
 
 def provider_cost_attributes(usage: Mapping[str, Any] | None) -> dict[str, float | int]:
@@ -64,24 +54,94 @@ def provider_cost_attributes(usage: Mapping[str, Any] | None) -> dict[str, float
     return attributes
 
 
-def token_counts(usage: dict[str, Any]) -> dict[str, int]:
-    """The counts by attribute name. Input includes cached tokens, and output includes reasoning."""
-    counts: dict[str, int] = {}
-    for key, value in usage.items():
-        for detail, number in value.items() if type(value) is dict else ((None, value),):
-            if (target := _TARGET_OF.get((key, detail))) and (count := as_count(number)) is not None:
-                counts.setdefault(target, count)
-    if names.INPUT_TOKENS in counts and uncached_input(usage) is not None:
-        counts[names.INPUT_TOKENS] += sum(
-            counts.get(key, 0) for key in (names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS)
+class Counts(NamedTuple):
+    # By attribute. Input includes cached tokens, and output includes reasoning.
+    inclusive: dict[str, int]
+    # As the block has them.
+    reported: dict[str, int]
+
+
+def token_counts(usage: dict[str, Any]) -> Counts:
+    reported: dict[str, int] = {}
+    for name, number in _numbers(usage):
+        if (
+            (target := meaning_of(name))
+            and (count := as_count(number)) is not None
+            and not reported.get(target)
+        ):
+            reported[target] = count
+    total = reported.pop(TOTAL, None)
+    if total is None and "input" in usage and "output" in usage:
+        total = _sum_of_buckets(usage, "")
+    inclusive = reported | corrections(
+        reported.get,
+        total,
+        cache_is_beside=total is None
+        and "prompt_tokens" not in usage
+        and not usage.keys().isdisjoint(_CACHE_BESIDE),
+        reasoning_is_beside=total is None and not usage.keys().isdisjoint(_THOUGHTS),
+    )
+    if "input" in usage and "output" in usage and total == _sum_of_buckets(usage, ""):
+        inclusive[names.OUTPUT_TOKENS] = _sum_of_buckets(usage, "output")
+        inclusive[names.INPUT_TOKENS] = (total or 0) - inclusive[names.OUTPUT_TOKENS]
+    if tool_results := sum(as_count(usage.get(key)) or 0 for key in _TOOL_RESULTS):
+        inclusive[names.INPUT_TOKENS] = reported.get(names.INPUT_TOKENS, 0) + tool_results
+        inclusive[names.OUTPUT_TOKENS] = reported.get(names.OUTPUT_TOKENS, 0) + reported.get(
+            names.REASONING_TOKENS, 0
         )
-    if names.REASONING_TOKENS in counts and not usage.keys().isdisjoint(_THOUGHTS):
-        counts[names.OUTPUT_TOKENS] = counts.get(names.OUTPUT_TOKENS, 0) + counts[names.REASONING_TOKENS]
-    return counts
+    return Counts({key: count for key, count in inclusive.items() if count or key in _ALWAYS_KEPT}, reported)
 
 
-def uncached_input(usage: dict[str, Any]) -> int | None:
-    """The block's input count, if it is of the kind that leaves the cache out."""
-    if "prompt_tokens" in usage or usage.keys().isdisjoint(_CACHE_READ_BESIDE + _CACHE_WRITE_BESIDE):
-        return None
-    return as_count(usage.get("input_tokens", usage.get("inputTokens")))
+def _sum_of_buckets(usage: dict[str, Any], prefix: str) -> int:
+    """Langfuse puts each token in one bucket, such as `input` or `input_audio`."""
+    return sum(
+        as_count(count) or 0 for key, count in usage.items() if key != "total" and key.startswith(prefix)
+    )
+
+
+def _numbers(usage: dict[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in usage.items():
+        if not value:
+            if value == 0:
+                yield path + key, value
+        elif type(value) is dict:
+            if len(path) < 100:
+                yield from _numbers(value, f"{path}{key}.")
+        elif type(value) is list:  # Gemini's counts by modality, and Bedrock's cache writes by lifetime.
+            for entry in objects(value):
+                kind = entry.get("modality") or f"write.{entry.get('ttl')}"
+                yield (
+                    f"{key}.{kind}",
+                    entry.get("token_count") or entry.get("tokenCount") or entry.get("inputTokens"),
+                )
+        else:
+            yield path + key, value
+
+
+def corrections(
+    count_of: Callable[[str], int | None],
+    total: int | None,
+    cache_is_beside: bool,
+    reasoning_is_beside: bool = False,
+) -> dict[str, int]:
+    """The input and output counts that leave out their parts, with those added.
+
+    That is known of the emitter, or shown by the total, or by a part that is larger than its whole.
+    """
+    input, output = count_of(names.INPUT_TOKENS), count_of(names.OUTPUT_TOKENS)
+    cached = (count_of(names.CACHE_READ_TOKENS) or 0) + (count_of(names.CACHE_CREATION_TOKENS) or 0)
+    reasoning = count_of(names.REASONING_TOKENS) or 0
+    missing = (total or 0) - (input or 0) - (output or 0)
+    corrected = {}
+    if (
+        cached
+        and input is not None
+        and (cache_is_beside or cached > input or missing in (cached, cached + reasoning))
+    ):
+        corrected[names.INPUT_TOKENS] = input + cached
+        missing -= cached
+    if reasoning and (
+        reasoning_is_beside or missing == reasoning or (output is not None and reasoning > output)
+    ):
+        corrected[names.OUTPUT_TOKENS] = (output or 0) + reasoning
+    return corrected

@@ -18,6 +18,8 @@ class NormalizeSettings(ComponentSettings, frozen=True):
     exclude_dialects: list[DialectName] = msgspec.field(default_factory=list)
     remove_originals: bool = False
     rename_spans: bool = False
+    repair_truncated: bool = False
+    split_tool_results: bool = False
     # An attribute of the user's own -> the attribute that takes its value.
     mappings: dict[str, str] = msgspec.field(default_factory=dict)
 

@@ -1,11 +1,12 @@
-"""What `normalize` has to do to a span, worked out once for each distinct tuple of attribute keys."""
+"""What `normalize` has to do to a record, worked out once for each distinct tuple of attribute keys."""
 
 from functools import partial
 
 from ...genai import names
-from ...genai.extraction.dialect_set import DialectSet
+from ...genai.extraction.dialect_set import DialectSet, Step
 from ...genai.extraction.keys import Keys
 from ...genai.rules.coercion import TYPE_OF
+from ...genai.tokens import TokenCheck
 from ...otlp import values
 from ...util.caching import BoundedCache
 
@@ -13,12 +14,24 @@ MAX_BYTES = 16 << 20
 # Roughly what a key costs beyond its text, in the tuple, the counts and a parsed layout.
 _BYTES_PER_KEY = 300
 _BYTES_PER_PLAN = 2000
+_MOST_VARIANTS = 16
 
 
 class Plan:
-    __slots__ = ("dialects", "events", "fields", "is_typed", "keys", "lacks_tools", "mappings", "messages")
+    __slots__ = (
+        "_dialects",
+        "fields",
+        "is_typed",
+        "keys",
+        "lacks_tools",
+        "mappings",
+        "messages",
+        "steps",
+        "token_check",
+    )
 
     def __init__(self, keys: tuple[str, ...], dialects: DialectSet) -> None:
+        self._dialects = dialects
         self.keys = Keys(keys)
         self.messages = [(index, key) for index, key in enumerate(keys) if key in names.MESSAGE_ATTRIBUTES]
         # Which attributes have a fixed type, and for each of those the field of a value of that type.
@@ -26,8 +39,15 @@ class Plan:
         self.fields = [values.FIELD_OF[TYPE_OF[key]] for key in keys if key in TYPE_OF]
         self.lacks_tools = names.TOOL_DEFINITIONS not in keys
         self.mappings = dialects.mapping_steps(self.keys)
-        self.dialects = dialects.dialect_steps(self.keys)
-        self.events = dialects.event_steps(self.keys)
+        self.token_check = None if dialects.is_empty else TokenCheck.for_keys(keys)
+        # By the scope, and the events that dialects know.
+        self.steps: dict[tuple[str, frozenset[str]], tuple[Step, ...]] = {}
+
+    def work_out_steps(self, variant: tuple[str, frozenset[str]]) -> tuple[Step, ...]:
+        if len(self.steps) >= _MOST_VARIANTS:
+            self.steps.clear()
+        steps = self.steps[variant] = self._dialects.steps(self.keys, *variant)
+        return steps
 
 
 class Plans(BoundedCache[tuple[str, ...], Plan]):

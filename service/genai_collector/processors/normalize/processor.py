@@ -7,21 +7,24 @@ from operator import attrgetter
 from ...component.host import Host
 from ...component.interfaces import Transform
 from ...genai import names, span_names
-from ...genai.dialects.semconv import EVENT_NAMES
 from ...genai.extraction import dialect_set, originals
 from ...genai.extraction.dialect_set import OFFERED_TOOLS, DialectSet, Step
-from ...genai.extraction.extraction import Origin
-from ...genai.rules.coercion import coerce
+from ...genai.extraction.extraction import KEPT_AS, Origin
+from ...genai.rules import truncated
+from ...genai.rules.coercion import as_count, coerce
 from ...genai.rules.general import FLAT_MESSAGE
 from ...genai.rules.rewriter import Rewriter
+from ...genai.tokens import TokenCheck
 from ...otlp import values
 from ...otlp.batch import Batch
 from ...otlp.crowding import ITEM_TYPES, is_crowded
 from ...otlp.record import Record
 from ...otlp.signals import TRACES, Signal
-from ...otlp.views_pb2 import Value
+from ...otlp.views_pb2 import ScopeHeader, Value
 from ...telemetry.metrics import counter
 from ...util import jsontext
+from ...util.caching import BoundedCache
+from ...util.density import DENSE
 from . import NormalizeSettings
 from .messages import MessageRewriter
 from .plan import Plan, Plans
@@ -49,6 +52,9 @@ FAILURES = counter(
 
 COERCED = "type_coerced"
 RENAMED = "span_renamed"
+TOKENS_COMPLETED = "tokens_completed"
+TRUNCATION_REPAIRED = "truncation_repaired"
+_NO_EVENTS: frozenset[str] = frozenset()
 
 # JSON with more values than this is rewritten a run at a time, or else left as it is.
 _MAX_JSON_VALUES = 1 << 18
@@ -59,13 +65,14 @@ class Normalize(Transform):
     def __init__(self, settings: NormalizeSettings, host: Host) -> None:
         self._name = host.name
         self._settings = settings
-        rewriter = Rewriter(settings.spelling, settings.strip_nulls)
+        rewriter = Rewriter(settings.spelling, settings.strip_nulls, settings.split_tool_results)
         self._rewrite = MessageRewriter(
             rewriter, settings.strip_nulls == "all", self._count_unreadable
         ).rewrite
         enabled = set(settings.dialects).difference(settings.exclude_dialects)
         self._dialects = DialectSet(enabled, settings.mappings, rewriter, settings.remove_originals)
         self._plans = Plans(self._dialects)
+        self._scopes = BoundedCache(self._scope_of, len, 1 << 20)
         self._rewrites_of = cache(partial(REWRITES.labels, host.name))
         self._conversions_of = cache(partial(CONVERSIONS.labels, host.name))
 
@@ -74,12 +81,20 @@ class Normalize(Transform):
         is_traces = batch.signal is TRACES
         previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
         try:
-            for record in batch.each(self._dialects.markers, partial(self._is_crowded, batch.signal)):
+            for record in batch.each(
+                self._dialects.markers if is_traces else self._dialects.log_markers,
+                partial(self._is_crowded, batch.signal),
+            ):
                 rules += self._normalize(record, is_traces)
         finally:
             jsontext.MAX_VALUES.reset(previous)
         for rule in set(rules):
             self._rewrites_of(rule).inc(rules.count(rule))
+
+    def _scope_of(self, header: bytes) -> str:
+        return self._dialects.scope_of(
+            ScopeHeader.FromString(header).content.name if len(header) < DENSE else ""
+        )
 
     def _count_unreadable(self, reason: str) -> None:
         UNREADABLE.labels(self._name, reason).inc()
@@ -95,21 +110,24 @@ class Normalize(Transform):
         if plan.mappings:
             plan = self._map(record, plan)
         self._apply_rules(record, plan, fired)
-        steps = plan.dialects
+        events = _NO_EVENTS
         if not is_traces:
-            if record.name in EVENT_NAMES:
-                steps += plan.events
+            events = self._dialects.event_names & {record.name}
         elif record.message.events:
             for event in record.events:
                 self._apply_rules(event, self._plans[event.keys], fired)
-            if not EVENT_NAMES.isdisjoint([event.message.name for event in record.events]):
-                steps += plan.events
+            events = self._dialects.event_names.intersection([event.message.name for event in record.events])
+        variant = (self._scopes[record.header.arrived], events)
+        if (steps := plan.steps.get(variant)) is None:
+            steps = plan.work_out_steps(variant)
         if plan.lacks_tools and FLAT_MESSAGE in fired and _mentions_tools(record):
             steps += (OFFERED_TOOLS,)
         if steps:
             self._convert(record, plan, steps)
-            if self._settings.mappings:  # A mapping may start from what a dialect wrote.
-                self._map(record, self._plans[record.keys])
+            # A mapping may start from what a dialect wrote.
+            plan = self._map(record, self._plans[record.keys])
+        if plan.token_check:
+            _correct_tokens(record, plan.token_check, steps, fired)
         if is_traces and self._settings.rename_spans:
             _rename(record, fired)
         record.fired += fired
@@ -117,6 +135,8 @@ class Normalize(Transform):
 
     def _apply_rules(self, record: Record, plan: Plan, fired: list[str]) -> None:
         attributes, already_fired = record.attributes, len(fired)
+        if self._settings.repair_truncated:
+            _repair_truncated(record, plan, fired)
         self._rewrite(attributes, plan.messages, fired)
         if not all(map(Value.HasField, map(_value, compress(attributes, plan.is_typed)), plan.fields)):
             for attribute, field in zip(compress(attributes, plan.is_typed), plan.fields, strict=True):
@@ -127,8 +147,9 @@ class Normalize(Transform):
 
     def _map(self, record: Record, plan: Plan) -> Plan:
         """Apply the user's mappings, and return the plan for the keys that result."""
-        if plan.mappings:
-            self._convert(record, plan, plan.mappings)
+        if not plan.mappings:
+            return plan
+        self._convert(record, plan, plan.mappings)
         return self._plans[record.keys]
 
     def _convert(self, record: Record, plan: Plan, steps: tuple[Step, ...]) -> None:
@@ -149,6 +170,32 @@ class Normalize(Transform):
         for dialect in dict.fromkeys([*(extraction.contributors if changed else ()), *carried.values()]):
             record.fired.append(dialect)
             self._conversions_of(dialect).inc()
+
+
+def _correct_tokens(record: Record, check: TokenCheck, steps: tuple[Step, ...], fired: list[str]) -> None:
+    def count_at(place: int) -> int | None:
+        value = record.attributes[place].value
+        return value.int_value or (
+            as_count(values.read(value)) if values.type_of(value) in (int, str) else None
+        )
+
+    is_beside = any(test(record) for step in steps if (test := step.dialect.counts_cache_beside))
+    for key, count in check.corrected(count_at, is_beside).items():
+        record.set(KEPT_AS[key], record.get(key))
+        record.set(key, count)
+        fired.append(TOKENS_COMPLETED)
+
+
+def _repair_truncated(record: Record, plan: Plan, fired: list[str]) -> None:
+    repaired = []
+    for index, key in plan.messages:
+        value = record.attributes[index].value
+        if whole := truncated.repair(value.string_value):
+            value.string_value = whole
+            repaired.append(key)
+    if repaired:
+        record.set(names.TRUNCATED, repaired)
+        fired += [TRUNCATION_REPAIRED] * len(repaired)
 
 
 def _mentions_tools(record: Record) -> bool:

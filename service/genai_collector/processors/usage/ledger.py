@@ -77,7 +77,7 @@ class Ledger:
         )
         total: tuple[float, ...]
         new: tuple[float, ...]
-        new = total = (*tokens, cost, 1, int(0 < call.start <= call.end))
+        new = total = (*tokens, cost, int(bool(call.outcome)), int(0 < call.start <= call.end))
         record = table.add(_packed(total, facts))
         earlier = []
         children = table.get(_CHILDREN + report.own)

@@ -20,7 +20,9 @@ _TOTALS = (
     counter("genai_collector_cost_usd_total", "The cost of model calls, in US dollars.", *_LABELS),
 )
 CALLS = counter("genai_collector_calls_total", "Model calls, by outcome.", *_LABELS, "outcome")
-UNPRICED = counter("genai_collector_unpriced_calls_total", "Calls to a model with no known price.", *_LABELS)
+UNPRICED = counter(
+    "genai_collector_unpriced_calls_total", "Calls whose price or token counts are not known.", *_LABELS
+)
 DURATION = histogram(
     "genai_collector_call_duration_seconds",
     "How long model calls took.",

@@ -1,6 +1,7 @@
 """What a call cost, by the user's own table or else by the catalogue."""
 
 import logging
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from importlib.util import find_spec
@@ -11,8 +12,9 @@ from .rates import Rates, undated
 
 log = logging.getLogger(__name__)
 
-# From a call's time in Unix nanoseconds and its input tokens to the rates that apply.
-Schedule = Callable[[int, int], Rates | None]
+# Prices the calls to one model.
+Schedule = Callable[[ModelCall], float | None]
+_CLOSED_WEIGHTS = re.compile(r"(\w+/)?(gpt-(?!oss)|chatgpt|o\d|text-embedding-(3|ada)|claude|gemini|grok)")
 
 
 class Prices:
@@ -35,16 +37,21 @@ class Prices:
         self._schedule = lru_cache(maxsize=4096)(self._find)
 
     def cost(self, call: ModelCall) -> float | None:
-        schedule = self._schedule(call.provider, call.response_model, call.request_model)
-        rates = schedule(call.start or call.end, call.tokens.input) if schedule else None
-        return rates.cost(call.tokens) if rates else None
+        """None if the call cannot be priced rightly."""
+        schedule = self._schedule(
+            call.provider, call.may_be_another_server, call.response_model, call.request_model
+        )
+        return schedule(call) if schedule and call.has_counts else None
 
-    def _find(self, provider: str, *models: str) -> Schedule | None:
+    def _find(self, provider: str, may_be_another_server: bool, *models: str) -> Schedule | None:
         provider = provider.lower()
         spellings = [name for model in models if model for name in (model.lower(), undated(model.lower()))]
         for name in spellings:
             if rates := self._own.get(f"{provider}/{name}") or self._own.get(name):
-                return lambda _time, _input_tokens: rates
+                return lambda call: rates.cost(call.tokens)
+        if may_be_another_server:
+            # A gateway may pass on a model that only its maker serves. One with open weights could be anyone's.
+            provider, spellings = "", [name for name in spellings if _CLOSED_WEIGHTS.match(name)]
         if self._look_up:
             for name in dict.fromkeys(spellings):
                 if schedule := self._look_up(provider, name):

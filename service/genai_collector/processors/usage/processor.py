@@ -19,6 +19,7 @@ from . import UsageSettings, meters
 from .call import ModelCall, label, read_call
 from .ledger import Amounts, CallSite, ledger_for
 from .prices import Prices
+from .rates import undated
 
 # A call, where it was seen, and its cost if that is known.
 Seen = tuple[CallSite, ModelCall, float | None]
@@ -53,7 +54,7 @@ class Usage(Transform):
         return seen
 
     def _cost(self, call: ModelCall) -> float | None:
-        return self._prices.cost(call) if call.cost is None and any(call.tokens) else call.cost
+        return self._prices.cost(call) if call.cost is None else call.cost
 
     def _count(self, seen: list[Seen]) -> None:
         with self._ledger.locked():
@@ -61,9 +62,12 @@ class Usage(Transform):
         alike: dict[tuple[meters.Labels, str, bool], list[tuple[Amounts, int]]] = defaultdict(list)
         for (report, call, cost), new in zip(seen, news, strict=True):
             if new and any(new):
-                model = call.response_model or call.request_model
+                # A failed call has no response, and shares its labels with the good ones all the same.
+                model = undated(call.request_model or call.response_model)
                 labels = (report.service, call.provider, model, call.operation)
-                is_priced = cost is not None or not any(call.tokens)
+                is_priced = cost is not None or not (
+                    any(call.tokens) or (call.outcome != "error" and call.operation)
+                )
                 alike[labels, call.outcome, is_priced].append((new, call.end - call.start))
         for (labels, outcome, is_priced), calls in alike.items():
             meters.count(labels, outcome, is_priced, calls, self._max_label_sets)

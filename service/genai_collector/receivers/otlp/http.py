@@ -16,6 +16,7 @@ from ...net.tls import DelegatingContext, server_context
 from ...otlp import status
 from ...otlp.codec.compression import TooLarge
 from ...otlp.codec.wire import BadData
+from ...otlp.signals import SIGNALS
 from ..base import Receiver, ReceiverHost
 from ..budget import Lease
 from ..intake import UPLOAD_TIMEOUT, Body, Failure, Unauthenticated
@@ -82,7 +83,7 @@ class HttpReceiver(Receiver):
         headers = request.headers
         content_type = headers.get("Content-Type", "").partition(";")[0].strip().lower()
         is_json = content_type == _JSON
-        intake = self._intakes.get(request.path)
+        intake = self._intakes.get(request.path) or self._intakes.get(_usual_ending(request.path))
         if intake is None:
             message = f"no pipeline takes this path; use {', '.join(self._intakes)}"
             return _error(Failure(code_pb2.NOT_FOUND, message), is_json)
@@ -127,6 +128,11 @@ class HttpReceiver(Receiver):
         if content.total_bytes > limit:
             raise TooLarge(limit)
         return [body.getvalue()]
+
+
+def _usual_ending(path: str) -> str:
+    """Some SDKs put their own prefix before it."""
+    return next((signal.http_path for signal in SIGNALS.values() if path.endswith(signal.http_path)), "")
 
 
 def _error(failure: Failure, is_json: bool, http_status: int | None = None) -> web.Response:

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import socket
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Protocol
@@ -17,11 +18,13 @@ from ...extensions.bearertokenauth import BearerToken
 from ...extensions.bearertokenauth.tokens import Tokens
 from ...net.http_server import Handler, readiness, serve_pages
 from ...telemetry.metrics import Snapshot, render
+from .first_samples import FirstSamples
 from .readings import take_readings
 from .tap import Filter
 
 NDJSON = "application/x-ndjson; charset=utf-8"
 _MAX_READERS = 8
+_FROM_PROMETHEUS = "X-Prometheus-Scrape-Timeout-Seconds"
 
 
 class Service(Protocol):
@@ -42,6 +45,7 @@ class AdminServer:
         self._service = service
         self._tokens = Tokens(BearerToken(token=token), Host("admin"))
         self._readers: set[asyncio.Task[object] | None] = set()
+        self._first_samples = FirstSamples()
         self._runners: list[web.ServerRunner] = []
 
     async def serve(self, sockets: list[socket.socket]) -> None:
@@ -62,9 +66,16 @@ class AdminServer:
         for runner in self._runners:
             await runner.cleanup()
 
-    async def _metrics(self, _: web.BaseRequest) -> web.StreamResponse:
-        snapshot = await self._service.snapshot()
-        text = await asyncio.to_thread(lambda: render(snapshot | take_readings(self._service.config)))
+    async def _metrics(self, request: web.BaseRequest) -> web.StreamResponse:
+        started_at = time.time()
+        snapshot = await self._service.snapshot() | await asyncio.to_thread(
+            take_readings, self._service.config
+        )
+        if _FROM_PROMETHEUS in request.headers:
+            scraper = f"{request.remote} {request.headers.get('User-Agent')}"
+            text = await asyncio.to_thread(self._first_samples.render, snapshot, scraper, started_at)
+        else:
+            text = await asyncio.to_thread(render, snapshot, {})
         return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def _snapshot(self, _: web.BaseRequest) -> web.StreamResponse:
