@@ -36,7 +36,6 @@ def _places_in_part(role, part):
     kind, content = part.get("type"), part.get("content", "")
     if kind == "text":
         # A dump or a repr that is left as text holds the facts, but no reader sees them.
-        role = "system" if role == "developer" else role
         yield role, "" if not isinstance(content, str) or _DUMP.match(content) else content
         yield "signature", part.get("text_signature", "")
     elif kind == "thinking":

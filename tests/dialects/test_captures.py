@@ -64,7 +64,7 @@ def test_every_message_has_a_known_role_and_every_part_a_type(capture):
     for attributes in map(parsed, normalized_items(capture)):
         for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
             for message in attributes[key] if isinstance(attributes.get(key), list) else ():
-                assert message["role"] in ("system", "developer", "user", "assistant", "tool")
+                assert message["role"] in ("system", "user", "assistant", "tool")
                 assert all(isinstance(part["type"], str) for part in message["parts"])
 
 

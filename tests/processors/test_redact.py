@@ -7,14 +7,12 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from genai_collector.component.host import Host
 from genai_collector.config.errors import ConfigError
-from genai_collector.genai import names
 from genai_collector.otlp.batch import Batch, Payload
 from genai_collector.otlp.signals import TRACES
 from genai_collector.processors.redact import RedactSettings, prefilter, processor
 from genai_collector.processors.redact.processor import Redact
 from tests.processors.harness import (
     CAPTURE_NAMES,
-    TRUTH,
     captured,
     message,
     normalize,
@@ -24,7 +22,7 @@ from tests.processors.harness import (
 )
 from tests.processors.samples import API_KEY, CARD, EMAIL, ORDINARY, PRIVATE_KEY, SECRETS
 from tests.support.metrics import total
-from tests.support.otlp import MESSAGES, attributes_of, items_of, key_values, logs, span, traces
+from tests.support.otlp import MESSAGES, key_values, logs, span, traces
 
 PLANTED = [(kind, secret) for kind, secrets in SECRETS.items() for secret in secrets]
 PATTERNS = {
@@ -265,77 +263,3 @@ def test_captures_lose_planted_secrets_and_nothing_else(name):
         result = run(planted, normalize(), DEFAULT, signal=signal)
         assert secret not in result
         assert b"4155550132" not in result
-
-
-@pytest.mark.parametrize("normalized", [True, False])
-@pytest.mark.parametrize("name", CAPTURE_NAMES)
-def test_drop_leaves_no_content_in_any_dialect(name, normalized):
-    words = (
-        "archivist",
-        "Which drawer",
-        "catalogue",
-        "Moonwort",
-        "vault://",
-        "C-14",
-        "How cold",
-        "freezing",
-        "east wing",
-    )
-    words += ("packet-front", TRUTH["user"]["media"][1]["base64"][:20], "until dawn")
-    drop = redact(mode="drop")
-    for signal, data in captured(name):
-        data = run(data, normalize(), signal=signal) if normalized else data
-        result = run(data, drop, signal=signal)
-        assert [word for word in words if word.encode() in result] == []
-        assert run(result, drop, signal=signal) == result
-        for before, after in zip(items_of(signal, data), items_of(signal, result), strict=True):
-            facts = {
-                names.RESPONSE_ID,
-                names.REQUEST_MODEL,
-                names.INPUT_TOKENS,
-                names.FINISH_REASONS,
-                "gen_ai.system",
-            }
-            assert {
-                each for each in facts if attributes_of(before).get(each) != attributes_of(after).get(each)
-            } == set()
-
-
-def test_drop_keeps_the_structure():
-    call = {"type": "tool_call", "id": "c1", "name": "find"}
-    thinking = {"type": "thinking", "signature": "c2ln"}
-    parts = (
-        thinking | {"content": "hm"},
-        call | {"arguments": {"name": "Jane"}},
-        {"type": "new", "pin": 1234},
-    )
-    attributes = {
-        "tenant": "acme",
-        "http.route": "/a b",
-        "app.note": "Jane was here",
-        "input.value": '{"a": 1}',
-    }
-    result = processed(
-        {MESSAGES: json.dumps([message("assistant", *parts)]), **attributes}, redact(mode="drop")
-    )
-    gone = "[REDACTED]"
-    assert json.loads(result.pop(MESSAGES)) == [
-        message(
-            "assistant",
-            thinking | {"content": gone},
-            call | {"arguments": gone},
-            {"type": "new", "pin": gone},
-        )
-    ]
-    assert result == attributes | {"app.note": gone, "input.value": "{}"}
-
-
-def test_drop_covers_a_repeated_key_and_events():
-    content = key_values({MESSAGES: json.dumps([message("user", text("private"))])})
-    planted = span(events=[{"attributes": content}], status={"message": "refused: private"})
-    planted.attributes.extend(content * 2)
-    assert b"private" not in run(traces(planted), redact(mode="drop"))
-
-
-def test_drop_masks_spans_that_are_not_genai():
-    assert masked(f"mail {EMAIL}", redact(mode="drop")) == "mail [REDACTED:email]"

@@ -174,6 +174,11 @@ class Batch:
             dict.fromkeys(each for scope in self.scopes for each in (scope.header.parent, scope.header))
         )
 
+    def forget_unknown_fields(self) -> None:
+        """Leave out the request's own fields that this version of OTLP does not define."""
+        if self.scopes is not None and self.unknown_fields:
+            self.unknown_fields, self._is_rewritten = b"", True
+
     def count(self) -> int:
         """The spans, log records or data points that remain."""
         if self.signal is METRICS and self._scopes:

@@ -158,6 +158,11 @@ class Header:
         return Record(self._view.content)
 
     @property
+    def message(self) -> Any:
+        """What holds the resource or scope, and its schema's URL. After editing it, set `record.changed`."""
+        return self.record and self._view
+
+    @property
     def has_changes(self) -> bool:
         return self._view is not None and self.record.changed
 

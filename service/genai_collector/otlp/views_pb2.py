@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n genai_collector/otlp/views.proto\x12\x15genai_collector.views\"B\n\x07Request\x12\x37\n\tresources\x18\x01 \x03(\x0b\x32$.genai_collector.views.ResourceGroup\"B\n\rResourceGroup\x12\x31\n\x06scopes\x18\x02 \x03(\x0b\x32!.genai_collector.views.ScopeGroup\"\x1b\n\nScopeGroup\x12\r\n\x05items\x18\x02 \x03(\x0c\"B\n\x0eResourceHeader\x12\x30\n\x07\x63ontent\x18\x01 \x01(\x0b\x32\x1f.genai_collector.views.Resource\"<\n\x0bScopeHeader\x12-\n\x07\x63ontent\x18\x01 \x01(\x0b\x32\x1c.genai_collector.views.Scope\"@\n\x08Resource\x12\x34\n\nattributes\x18\x01 \x03(\x0b\x32 .genai_collector.views.Attribute\"\\\n\x05Scope\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x34\n\nattributes\x18\x03 \x03(\x0b\x32 .genai_collector.views.Attribute\"E\n\tAttribute\x12\x0b\n\x03key\x18\x01 \x01(\t\x12+\n\x05value\x18\x02 \x01(\x0b\x32\x1c.genai_collector.views.Value\"\xc8\x02\n\x04Span\x12\x10\n\x08trace_id\x18\x01 \x01(\x0c\x12\x0f\n\x07span_id\x18\x02 \x01(\x0c\x12\x16\n\x0eparent_span_id\x18\x04 \x01(\x0c\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x1c\n\x14start_time_unix_nano\x18\x07 \x01(\x06\x12\x1a\n\x12\x65nd_time_unix_nano\x18\x08 \x01(\x06\x12\x34\n\nattributes\x18\t \x03(\x0b\x32 .genai_collector.views.Attribute\x12,\n\x06\x65vents\x18\x0b \x03(\x0b\x32\x1c.genai_collector.views.Event\x12*\n\x05links\x18\r \x03(\x0b\x32\x1b.genai_collector.views.Link\x12-\n\x06status\x18\x0f \x01(\x0b\x32\x1d.genai_collector.views.Status\"c\n\x05\x45vent\x12\x16\n\x0etime_unix_nano\x18\x01 \x01(\x06\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x34\n\nattributes\x18\x03 \x03(\x0b\x32 .genai_collector.views.Attribute\"<\n\x04Link\x12\x34\n\nattributes\x18\x04 \x03(\x0b\x32 .genai_collector.views.Attribute\"\'\n\x06Status\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04\x63ode\x18\x03 \x01(\x05\"\xb6\x01\n\tLogRecord\x12\x16\n\x0etime_unix_nano\x18\x01 \x01(\x06\x12*\n\x04\x62ody\x18\x05 \x01(\x0b\x32\x1c.genai_collector.views.Value\x12\x34\n\nattributes\x18\x06 \x03(\x0b\x32 .genai_collector.views.Attribute\x12\x10\n\x08trace_id\x18\t \x01(\x0c\x12\x0f\n\x07span_id\x18\n \x01(\x0c\x12\x0c\n\x04name\x18\x0c \x01(\t\"\xb0\x01\n\x05Value\x12\x16\n\x0cstring_value\x18\x01 \x01(\x0cH\x00\x12\x14\n\nbool_value\x18\x02 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x03 \x01(\x03H\x00\x12\x16\n\x0c\x64ouble_value\x18\x04 \x01(\x01H\x00\x12\x15\n\x0b\x61rray_value\x18\x05 \x01(\x0cH\x00\x12\x16\n\x0ckvlist_value\x18\x06 \x01(\x0cH\x00\x12\x15\n\x0b\x62ytes_value\x18\x07 \x01(\x0cH\x00\x42\x06\n\x04kind\"9\n\tValueList\x12,\n\x06values\x18\x01 \x03(\x0b\x32\x1c.genai_collector.views.Value\">\n\nMemberList\x12\x30\n\x06values\x18\x01 \x03(\x0b\x32 .genai_collector.views.Attribute\"\xc6\x02\n\x06Metric\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x34\n\nattributes\x18\x0c \x03(\x0b\x32 .genai_collector.views.Attribute\x12,\n\x05gauge\x18\x05 \x01(\x0b\x32\x1d.genai_collector.views.Points\x12*\n\x03sum\x18\x07 \x01(\x0b\x32\x1d.genai_collector.views.Points\x12\x30\n\thistogram\x18\t \x01(\x0b\x32\x1d.genai_collector.views.Points\x12<\n\x15\x65xponential_histogram\x18\n \x01(\x0b\x32\x1d.genai_collector.views.Points\x12.\n\x07summary\x18\x0b \x01(\x0b\x32\x1d.genai_collector.views.Points\"\x1d\n\x06Points\x12\x13\n\x0b\x64\x61ta_points\x18\x01 \x03(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n genai_collector/otlp/views.proto\x12\x15genai_collector.views\"B\n\x07Request\x12\x37\n\tresources\x18\x01 \x03(\x0b\x32$.genai_collector.views.ResourceGroup\"B\n\rResourceGroup\x12\x31\n\x06scopes\x18\x02 \x03(\x0b\x32!.genai_collector.views.ScopeGroup\"\x1b\n\nScopeGroup\x12\r\n\x05items\x18\x02 \x03(\x0c\"V\n\x0eResourceHeader\x12\x30\n\x07\x63ontent\x18\x01 \x01(\x0b\x32\x1f.genai_collector.views.Resource\x12\x12\n\nschema_url\x18\x03 \x01(\t\"P\n\x0bScopeHeader\x12-\n\x07\x63ontent\x18\x01 \x01(\x0b\x32\x1c.genai_collector.views.Scope\x12\x12\n\nschema_url\x18\x03 \x01(\t\"b\n\x08Resource\x12\x34\n\nattributes\x18\x01 \x03(\x0b\x32 .genai_collector.views.Attribute\x12 \n\x18\x64ropped_attributes_count\x18\x02 \x01(\r\"~\n\x05Scope\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x34\n\nattributes\x18\x03 \x03(\x0b\x32 .genai_collector.views.Attribute\x12 \n\x18\x64ropped_attributes_count\x18\x04 \x01(\r\"E\n\tAttribute\x12\x0b\n\x03key\x18\x01 \x01(\t\x12+\n\x05value\x18\x02 \x01(\x0b\x32\x1c.genai_collector.views.Value\"\xd7\x03\n\x04Span\x12\x10\n\x08trace_id\x18\x01 \x01(\x0c\x12\x0f\n\x07span_id\x18\x02 \x01(\x0c\x12\x13\n\x0btrace_state\x18\x03 \x01(\t\x12\x16\n\x0eparent_span_id\x18\x04 \x01(\x0c\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x0c\n\x04kind\x18\x06 \x01(\x05\x12\x1c\n\x14start_time_unix_nano\x18\x07 \x01(\x06\x12\x1a\n\x12\x65nd_time_unix_nano\x18\x08 \x01(\x06\x12\x34\n\nattributes\x18\t \x03(\x0b\x32 .genai_collector.views.Attribute\x12 \n\x18\x64ropped_attributes_count\x18\n \x01(\r\x12,\n\x06\x65vents\x18\x0b \x03(\x0b\x32\x1c.genai_collector.views.Event\x12\x1c\n\x14\x64ropped_events_count\x18\x0c \x01(\r\x12*\n\x05links\x18\r \x03(\x0b\x32\x1b.genai_collector.views.Link\x12\x1b\n\x13\x64ropped_links_count\x18\x0e \x01(\r\x12-\n\x06status\x18\x0f \x01(\x0b\x32\x1d.genai_collector.views.Status\x12\r\n\x05\x66lags\x18\x10 \x01(\x07\"\x85\x01\n\x05\x45vent\x12\x16\n\x0etime_unix_nano\x18\x01 \x01(\x06\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x34\n\nattributes\x18\x03 \x03(\x0b\x32 .genai_collector.views.Attribute\x12 \n\x18\x64ropped_attributes_count\x18\x04 \x01(\r\"\xa5\x01\n\x04Link\x12\x10\n\x08trace_id\x18\x01 \x01(\x0c\x12\x0f\n\x07span_id\x18\x02 \x01(\x0c\x12\x13\n\x0btrace_state\x18\x03 \x01(\t\x12\x34\n\nattributes\x18\x04 \x03(\x0b\x32 .genai_collector.views.Attribute\x12 \n\x18\x64ropped_attributes_count\x18\x05 \x01(\r\x12\r\n\x05\x66lags\x18\x06 \x01(\x07\"\'\n\x06Status\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04\x63ode\x18\x03 \x01(\x05\"\xb8\x02\n\tLogRecord\x12\x16\n\x0etime_unix_nano\x18\x01 \x01(\x06\x12\x17\n\x0fseverity_number\x18\x02 \x01(\x05\x12\x15\n\rseverity_text\x18\x03 \x01(\t\x12*\n\x04\x62ody\x18\x05 \x01(\x0b\x32\x1c.genai_collector.views.Value\x12\x34\n\nattributes\x18\x06 \x03(\x0b\x32 .genai_collector.views.Attribute\x12 \n\x18\x64ropped_attributes_count\x18\x07 \x01(\r\x12\r\n\x05\x66lags\x18\x08 \x01(\x07\x12\x10\n\x08trace_id\x18\t \x01(\x0c\x12\x0f\n\x07span_id\x18\n \x01(\x0c\x12\x1f\n\x17observed_time_unix_nano\x18\x0b \x01(\x06\x12\x0c\n\x04name\x18\x0c \x01(\t\"\xb0\x01\n\x05Value\x12\x16\n\x0cstring_value\x18\x01 \x01(\x0cH\x00\x12\x14\n\nbool_value\x18\x02 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x03 \x01(\x03H\x00\x12\x16\n\x0c\x64ouble_value\x18\x04 \x01(\x01H\x00\x12\x15\n\x0b\x61rray_value\x18\x05 \x01(\x0cH\x00\x12\x16\n\x0ckvlist_value\x18\x06 \x01(\x0cH\x00\x12\x15\n\x0b\x62ytes_value\x18\x07 \x01(\x0cH\x00\x42\x06\n\x04kind\"9\n\tValueList\x12,\n\x06values\x18\x01 \x03(\x0b\x32\x1c.genai_collector.views.Value\">\n\nMemberList\x12\x30\n\x06values\x18\x01 \x03(\x0b\x32 .genai_collector.views.Attribute\"\xc6\x02\n\x06Metric\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x34\n\nattributes\x18\x0c \x03(\x0b\x32 .genai_collector.views.Attribute\x12,\n\x05gauge\x18\x05 \x01(\x0b\x32\x1d.genai_collector.views.Points\x12*\n\x03sum\x18\x07 \x01(\x0b\x32\x1d.genai_collector.views.Points\x12\x30\n\thistogram\x18\t \x01(\x0b\x32\x1d.genai_collector.views.Points\x12<\n\x15\x65xponential_histogram\x18\n \x01(\x0b\x32\x1d.genai_collector.views.Points\x12.\n\x07summary\x18\x0b \x01(\x0b\x32\x1d.genai_collector.views.Points\"\x1d\n\x06Points\x12\x13\n\x0b\x64\x61ta_points\x18\x01 \x03(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,33 +38,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SCOPEGROUP']._serialized_start=195
   _globals['_SCOPEGROUP']._serialized_end=222
   _globals['_RESOURCEHEADER']._serialized_start=224
-  _globals['_RESOURCEHEADER']._serialized_end=290
-  _globals['_SCOPEHEADER']._serialized_start=292
-  _globals['_SCOPEHEADER']._serialized_end=352
-  _globals['_RESOURCE']._serialized_start=354
-  _globals['_RESOURCE']._serialized_end=418
-  _globals['_SCOPE']._serialized_start=420
-  _globals['_SCOPE']._serialized_end=512
-  _globals['_ATTRIBUTE']._serialized_start=514
-  _globals['_ATTRIBUTE']._serialized_end=583
-  _globals['_SPAN']._serialized_start=586
-  _globals['_SPAN']._serialized_end=914
-  _globals['_EVENT']._serialized_start=916
-  _globals['_EVENT']._serialized_end=1015
-  _globals['_LINK']._serialized_start=1017
-  _globals['_LINK']._serialized_end=1077
-  _globals['_STATUS']._serialized_start=1079
-  _globals['_STATUS']._serialized_end=1118
-  _globals['_LOGRECORD']._serialized_start=1121
-  _globals['_LOGRECORD']._serialized_end=1303
-  _globals['_VALUE']._serialized_start=1306
-  _globals['_VALUE']._serialized_end=1482
-  _globals['_VALUELIST']._serialized_start=1484
-  _globals['_VALUELIST']._serialized_end=1541
-  _globals['_MEMBERLIST']._serialized_start=1543
-  _globals['_MEMBERLIST']._serialized_end=1605
-  _globals['_METRIC']._serialized_start=1608
-  _globals['_METRIC']._serialized_end=1934
-  _globals['_POINTS']._serialized_start=1936
-  _globals['_POINTS']._serialized_end=1965
+  _globals['_RESOURCEHEADER']._serialized_end=310
+  _globals['_SCOPEHEADER']._serialized_start=312
+  _globals['_SCOPEHEADER']._serialized_end=392
+  _globals['_RESOURCE']._serialized_start=394
+  _globals['_RESOURCE']._serialized_end=492
+  _globals['_SCOPE']._serialized_start=494
+  _globals['_SCOPE']._serialized_end=620
+  _globals['_ATTRIBUTE']._serialized_start=622
+  _globals['_ATTRIBUTE']._serialized_end=691
+  _globals['_SPAN']._serialized_start=694
+  _globals['_SPAN']._serialized_end=1165
+  _globals['_EVENT']._serialized_start=1168
+  _globals['_EVENT']._serialized_end=1301
+  _globals['_LINK']._serialized_start=1304
+  _globals['_LINK']._serialized_end=1469
+  _globals['_STATUS']._serialized_start=1471
+  _globals['_STATUS']._serialized_end=1510
+  _globals['_LOGRECORD']._serialized_start=1513
+  _globals['_LOGRECORD']._serialized_end=1825
+  _globals['_VALUE']._serialized_start=1828
+  _globals['_VALUE']._serialized_end=2004
+  _globals['_VALUELIST']._serialized_start=2006
+  _globals['_VALUELIST']._serialized_end=2063
+  _globals['_MEMBERLIST']._serialized_start=2065
+  _globals['_MEMBERLIST']._serialized_end=2127
+  _globals['_METRIC']._serialized_start=2130
+  _globals['_METRIC']._serialized_end=2456
+  _globals['_POINTS']._serialized_start=2458
+  _globals['_POINTS']._serialized_end=2487
 # @@protoc_insertion_point(module_scope)

@@ -134,6 +134,10 @@ class Extraction:
 
     def keep(self, target: str, value: Any) -> None:
         """Set `target` to a value that `shaped` returned."""
+        if target == names.INPUT_MESSAGES and target not in self.keys:
+            for message in value:
+                if type(message) is dict and message.get("role") == "developer":
+                    message["role"] = "system"  # Readers of the target shape know only four roles.
         self.found[target] = value
         self._filled.add(target)
         self.contributors[self.dialect] = None

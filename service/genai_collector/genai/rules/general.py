@@ -29,6 +29,7 @@ RESULTS_SPLIT = "tool_results_split"
 PAYLOADS = frozenset({*PAYLOAD_OF.values(), "result", "parameters"})
 # These hold JSON Schemas, where `"default": null` means something.
 _MESSAGE_PAYLOADS = PAYLOADS.union(tools.OFFER_FIELDS)
+_TOOL_NAME = re.compile(r"[\w.:-]{1,128}")
 _TOOL_PAYLOADS = PAYLOADS.union(tools.SCHEMA_FIELDS, ("output_schema", "outputSchema"))
 # The start of JSON that was cut or written as a Python repr, or a placeholder such as [REDACTED].
 _NOT_PROSE = re.compile(r"""\s*(?:\[\s*(?:[\[{"']|\Z)|\{\s*(?:["']|\Z)|"\s*[\[{]|\[[^\]]*\]\s*\Z|\Z)""")
@@ -81,6 +82,9 @@ class Rules:
 
     def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
         entry = _decoded(entry, fired)
+        if type(entry) is str and _TOOL_NAME.fullmatch(entry):
+            fired.append(REPAIRED)
+            return [{"name": entry}]
         if type(entry) is not dict:
             return [] if entry is None else [entry]
         if (converted := tools.convert(entry)) is not None:

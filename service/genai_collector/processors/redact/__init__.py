@@ -1,7 +1,8 @@
 """`redact`: masks personal data and credentials, or drops content altogether.
 
 `processor` picks the records and values that `prefilter` suspects. `structured` and `document` find the strings
-and numbers in them, and `masker` replaces what the `detectors` find there. `content` is the drop mode.
+and numbers in them, and `masker` replaces what the detectors find there: `credentials`, `named_secrets`,
+`personal` and `phones`. `content` is the drop mode, and `labels` says what that keeps.
 """
 
 from typing import Literal, get_args
@@ -11,12 +12,16 @@ import msgspec
 from ...component.factory import SPANS_AND_LOGS, Factory
 from ...config.settings import ComponentSettings
 
-DetectorName = Literal["email", "phone", "card", "iban", "secret"]
+DetectorName = Literal["secret", "email", "iban", "card", "ssn", "phone", "ip"]
 
 
 class RedactSettings(ComponentSettings, frozen=True):
     mode: Literal["mask", "hash", "drop"] = "mask"
-    detectors: list[DetectorName] = msgspec.field(default_factory=lambda: list(get_args(DetectorName)))
+    detectors: list[DetectorName] = msgspec.field(
+        default_factory=lambda: [name for name in get_args(DetectorName) if name != "ip"]
+    )
+    # Where a phone number in national form counts with no word such as "phone" before it.
+    regions: list[str] = msgspec.field(default_factory=lambda: ["US", "GB", "DE", "FR", "IN", "JP", "AU"])
     # Name -> RE2 expression.
     patterns: dict[str, str] = msgspec.field(default_factory=dict)
     hash_key: str | None = None

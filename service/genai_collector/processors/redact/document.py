@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator
 
 from ...util import jsontext
 from ...util.jsontext import Unreadable
-from .detectors import SensitiveKey
+from .detector import SensitiveKey
 from .masker import Edit, Masker, spliced
 from .prefilter import MOST_SEARCHES
 
@@ -17,7 +17,8 @@ from .prefilter import MOST_SEARCHES
 _DEEPEST = 12
 _SURELY_JSON = re.compile(rb'\s*+[\[{][\s\[{]*+"')
 _MAYBE_JSON = re.compile(rb'\s*+[\["]')
-_COLON = re.compile(rb"\s*+:[\s\[]*+")
+# After a key, or after the name in `{"name": "DB_PASSWORD", "value": "..."}`.
+_BEFORE_VALUE = re.compile(rb'\s*+(?:,\s*+"[vV]alue"\s*+)?:[\s\[]*+')
 _NUMBER = re.compile(rb"-?\d[\d.eE+-]*+")
 _BETWEEN_STRINGS = re.compile(rb"(?:[\s\[\]{}:,]|-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?(?=\s*+(?:[,\]}]|\Z))"
                               rb"|true|false|null|NaN|-?Infinity)*+")  # fmt: skip
@@ -81,12 +82,12 @@ class _Scan:
         """Redact a string and, if it is a sensitive key, its value. Returns the position after them."""
         text = self._text
         end, content = yield from self._string(quote, None)
-        colon = _COLON.match(text, end)
-        if not colon or not (key := self._masker.sensitive(content)):
+        joint = _BEFORE_VALUE.match(text, end)
+        if not joint or not (key := self._masker.sensitive(content)):
             return end
-        if text.startswith(b'"', colon.end()):
-            end, _ = yield from self._string(colon.end(), key)
-        elif number := _NUMBER.match(text, colon.end()):
+        if text.startswith(b'"', joint.end()):
+            end, _ = yield from self._string(joint.end(), key)
+        elif number := _NUMBER.match(text, joint.end()):
             yield from self._number(number, key)
             end = number.end()
         return end

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from .detectors import Detector, DetectorSet, SensitiveKey, compile_re2
+from .detector import Detector, DetectorSet, SensitiveKey, compile_re2
 from .escapes import Unescaped
 from .prefilter import Prefilter
 
@@ -79,7 +79,7 @@ class Masker:
         return WITHHELD
 
     def _find_sensitive(self, key: bytes) -> SensitiveKey | None:
-        return next((sensitive for sensitive in self._keys if sensitive.compiled.search(key)), None)
+        return next((sensitive for sensitive in self._keys if sensitive.matches(key)), None)
 
     def _mask(self, name: str, secret: bytes) -> bytes:
         self.counts[name] += 1
@@ -160,4 +160,4 @@ def _comparable(name: str, secret: bytes) -> bytes:
     """One spelling for each address or number, so that it has one hash."""
     if name == "email":
         return secret.lower()
-    return re.sub(rb"\W", b"", secret).upper() if name in ("phone", "card", "iban") else secret
+    return re.sub(rb"\W", b"", secret).upper() if name in ("phone", "card", "iban", "ssn") else secret

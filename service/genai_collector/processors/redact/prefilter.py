@@ -15,7 +15,7 @@ from itertools import accumulate
 
 import re2
 
-from .detectors import Detector, SensitiveKey, compile_re2
+from .detector import Detector, SensitiveKey, compile_re2
 
 # A search may read to the end of the text, so their number is bounded. Then the rest goes piece by piece.
 MOST_SEARCHES = 64
@@ -27,6 +27,8 @@ _ESCAPE = rf"""\\+(?:{_UNIT}(?:\\+{_UNIT})?|x{_HEX * 2}|U{_HEX * 8}|[nrtbf/"'])"
 _NEEDLESS_ESCAPE = r"\\(?:(?:u00|x|U000000)[2-7][0-9a-fA-F]|(?:u|U0000)(?:212[aA]|017[fF]))"
 # What follows a key in JSON, and in protobuf.
 _AFTER_KEY = r"""(?:\\*"(?:\s|\\+[nrt])*:|\x12)"""
+# What follows the name in `{"name": "DB_PASSWORD", "value": "..."}`.
+_BEFORE_VALUE = r"""\\*",(?:\s|\\+[nrt])*\\*"[vV]alue"""
 # An OTLP integer is a varint, whose length shows its size: 13 digits or more, and 8 or more.
 _CARD_SIZED_INTEGER = r"[\x0a\x12][\x07-\x0a]\x18"
 _LONG_INTEGER = r"[\x0a\x12][\x05-\x0a]\x18"
@@ -51,7 +53,8 @@ _NEVER_ESCAPED = re.compile(
 class Prefilter:
     def __init__(self, detectors: Sequence[Detector], keys: Sequence[SensitiveKey]) -> None:
         hints = [_loosened(detector.hint or detector.expression) for detector in detectors]
-        hints += [f"(?i:{_loosened(key.ending)}){_AFTER_KEY}" for key in keys]
+        endings = dict.fromkeys(key.ending for key in keys)
+        hints += [f"(?i:{_loosened(ending)})(?:{_AFTER_KEY}|{_BEFORE_VALUE})" for ending in endings]
         hints.append(_LONG_INTEGER if any(detector.custom for detector in detectors) else _CARD_SIZED_INTEGER)
         try:
             compiled = compile_re2("|".join(f"(?:{hint})" for hint in (*hints, _NEEDLESS_ESCAPE)))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import re2
@@ -9,15 +10,15 @@ import re2
 from ...component.host import Host
 from ...component.interfaces import Transform
 from ...config.errors import ConfigError
-from ...genai import recognition
 from ...otlp import views_pb2 as views
 from ...otlp.batch import Batch
 from ...otlp.record import Record
 from ...telemetry.metrics import counter
-from . import RedactSettings
-from .content import drop_content
-from .detectors import DETECTORS, SENSITIVE_KEYS, Detector
+from . import DetectorName, RedactSettings, credentials, named_secrets, personal
+from .content import drop_content, drop_from_header
+from .detector import Detector, SensitiveKey
 from .masker import Masker
+from .phones import phone_detectors
 from .structured import redact_name, redact_value
 
 log = logging.getLogger(__name__)
@@ -37,12 +38,12 @@ class Redact(Transform):
         self._name = host.name
         self._drops = settings.mode == "drop"
         self._kept_keys = frozenset(settings.keep_attributes)
-        detectors = [_custom(name, expression) for name, expression in settings.patterns.items()]
-        detectors += [
-            each for name, group in DETECTORS.items() if name in settings.detectors for each in group
-        ]
-        keys = [key for key in SENSITIVE_KEYS if key.name in settings.detectors]
-        self._masker = Masker(detectors, keys, _hash_key(settings))
+        chosen = _detectors(settings)
+        self._masker = Masker(
+            [each for each in chosen if isinstance(each, Detector)],
+            [each for each in chosen if isinstance(each, SensitiveKey)],
+            _hash_key(settings),
+        )
         self._warned = False
 
     def apply(self, batch: Batch) -> None:
@@ -64,7 +65,10 @@ class Redact(Transform):
             REDACTIONS.labels(self._name, detector).inc(count)
 
     def _drop_content(self, batch: Batch) -> None:
-        for record in filter(recognition.is_genai, batch.records(recognition.MARKERS)):
+        batch.forget_unknown_fields()
+        for header in batch.headers():
+            self._masker.counts["content"] += drop_from_header(header, self._kept_keys)
+        for record in batch.records():
             if dropped := drop_content(record, self._kept_keys):
                 self._masker.counts["content"] += dropped
                 record.fired.append("redact")
@@ -118,6 +122,23 @@ class Redact(Transform):
             self._warned = True
             log.warning("%s withheld a value that it failed to read (%s)", self._name, type(error).__name__)
         return self._masker.withhold()
+
+
+def _detectors(settings: RedactSettings) -> list[Detector | SensitiveKey]:
+    """Of two that find the same text, the earlier names the mask."""
+    built_in: dict[DetectorName, Sequence[Detector | SensitiveKey]] = {
+        "secret": (*credentials.DETECTORS, *named_secrets.DETECTORS, *personal.PIN),
+        "email": personal.EMAIL,
+        "iban": personal.IBAN,
+        "card": personal.CARD,
+        "ssn": personal.SSN,
+        "phone": phone_detectors(settings.regions),
+        "ip": personal.IP,
+    }
+    return [
+        *(_custom(name, expression) for name, expression in settings.patterns.items()),
+        *(each for name, group in built_in.items() if name in settings.detectors for each in group),
+    ]
 
 
 def _custom(name: str, expression: str) -> Detector:

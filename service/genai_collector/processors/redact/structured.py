@@ -4,7 +4,7 @@ from typing import Any
 
 from ...otlp import values
 from ...otlp.views_pb2 import Value
-from .detectors import SensitiveKey
+from .detector import SensitiveKey
 from .document import redact_string
 from .masker import Masker
 
