@@ -18,6 +18,7 @@ from bench.groups import (
     redaction,
     release,
     tools,
+    typical,
     width,
     workers,
 )
@@ -33,6 +34,7 @@ _GROUPS = {
     "dialects": dialects.run,
     "processors": processors.run,
     "redaction": redaction.run,
+    "typical": typical.run,
     "workers": workers.run,
     "tools": tools.run,
     "kafka": kafka.run,

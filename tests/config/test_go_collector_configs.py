@@ -114,7 +114,7 @@ def sidecar(grpc="otlp", http="otlphttp"):
 def loaded(tmp_path):
     def loaded(text):
         (tmp_path / "config.yaml").write_text(text)
-        return load(Options(config=tmp_path / "config.yaml"))
+        return load(Options(config=(tmp_path / "config.yaml",)))
 
     return loaded
 
@@ -162,15 +162,12 @@ def test_a_needless_setting_gets_one_line(loaded, text, key):
         ("processors.tail_sampling", None),
         ("processors.k8sattributes", None),
         ("exporters.prometheus", None),
-        ("extensions.zpages", None),
         ("connectors.spanmetrics", None),
         ("receivers.otlp.protocols.grpc.transport", "unix"),
         ("receivers.otlp.protocols.http.response_headers", {"x-frame-options": "DENY"}),
         ("exporters.otlp.compression", "snappy"),
         ("exporters.otlp.authority", "other.example"),
-        ("exporters.otlp.tls.min_version", "1.3"),
         ("exporters.otlp.tls.cipher_suites", ["TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"]),
-        ("exporters.otlp.tls.reload_interval", "1h"),
         ("extensions.file_storage.max_size", 1000),
         ("service.telemetry.traces", {"processors": []}),
         ("exporters.kafka.topic_from_attribute", "tenant"),
@@ -185,5 +182,8 @@ def test_what_would_be_missed_is_refused_by_name(loaded, key, value):
     for name in path:
         section = section.setdefault(name, {})
     section[last] = value
+    if value is None:
+        loaded(yaml.safe_dump(tree))  # Unused, it does no harm.
+        tree["service"]["pipelines"]["traces"][path[0].replace("connectors", "exporters")].append(last)
     with pytest.raises(ConfigError, match=f"^{key}: "):
         loaded(yaml.safe_dump(tree))

@@ -40,7 +40,6 @@ def edited(tmp_path):
             "normalize: {spelling: semcov}",
             "normalize.spelling: 'semcov' is not a valid value; did you mean 'semconv'",
         ),
-        ("normalize:", "tail_sampling:", "has no processor of type 'tail_sampling'"),
         (
             "[otlp_http]",
             "[otlp_htp]",
@@ -74,7 +73,7 @@ def edited(tmp_path):
 )
 def test_a_mistake_names_its_key_and_no_secret(edited, old, new, message):
     with pytest.raises(ConfigError) as error:
-        load(Options(config=edited(old, new)))
+        load(Options(config=(edited(old, new),)))
     assert message in str(error.value)
     assert "hunter2" not in str(error.value)
 
@@ -93,7 +92,7 @@ def test_a_mistake_names_its_key_and_no_secret(edited, old, new, message):
 def test_text_stays_as_written(edited, monkeypatch, written, expected):
     monkeypatch.setenv("NUMBER", "007")
     monkeypatch.setenv("EMPTY", "")
-    assert load(Options(config=edited("hunter2", written))).exporters["otlp_http"].headers == {
+    assert load(Options(config=(edited("hunter2", written),))).exporters["otlp_http"].headers == {
         "key": expected
     }
 
@@ -102,31 +101,31 @@ def test_a_whole_reference_takes_its_settings_type(edited, monkeypatch):
     monkeypatch.setenv("HEADERS", "{a: 1}")
     monkeypatch.setenv("TIMEOUT", "1m30s")
     path = edited("{key: hunter2}", "${env:HEADERS}\n    timeout: ${env:TIMEOUT}")
-    exporter = load(Options(config=path)).exporters["otlp_http"]
+    exporter = load(Options(config=(path,))).exporters["otlp_http"]
     assert (exporter.headers, exporter.timeout) == ({"a": "1"}, 90)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_as_windows_saves_it(edited, encoding):
     path = edited()
-    clean = load(Options(config=path))
+    clean = load(Options(config=(path,)))
     path.write_bytes(("\r\n" + BASE.replace("\n", " \r\n\r\n")).encode(encoding))
-    assert load(Options(config=path)) == clean
+    assert load(Options(config=(path,))) == clean
 
 
 def test_options_override_the_file_and_variables_only_fill_it(edited):
-    options = Options(config=edited(), http="0.0.0.0:1", grpc="0.0.0.0:2", admin="0.0.0.0:3")
+    options = Options(config=(edited(),), http="0.0.0.0:1", grpc="0.0.0.0:2", admin="0.0.0.0:3")
     overridden, filled = load(options), load(options, from_variables=["http", "grpc", "admin"])
     assert overridden.receivers["otlp"].protocols.http.endpoint == "0.0.0.0:1"
     assert (filled.receivers["otlp"].protocols.http.endpoint, filled.admin.port) == ("127.0.0.1:4318", 3)
     assert overridden.receivers["otlp"].protocols.grpc is None
     with pytest.raises(ConfigError, match="--redact cannot go with --config"):
-        load(Options(config=edited(), redact=True))
+        load(Options(config=(edited(),), redact=True))
 
 
 def test_a_variable_does_not_move_the_queue_that_a_file_placed(edited):
     storage = "extensions: {file_storage: {directory: /queue}}\nservice:\n  extensions: [file_storage]"
-    options = Options(config=edited("service:", storage), data_dir="/elsewhere")
+    options = Options(config=(edited("service:", storage),), data_dir="/elsewhere")
     assert [str(load(options, names).data_dir) for names in (["data_dir"], [])] == ["/queue", "/elsewhere"]
 
 

@@ -89,7 +89,7 @@ def test_the_pod_leaves_the_time_and_the_disk_that_its_config_needs(base, kind, 
     path = Path(variables["GENAI_COLLECTOR_CONFIG"])
     assert mounted[str(path.parent)]["configMap"]["name"] == config_map["metadata"]["name"]
     (tmp_path / path.name).write_text(config_map["data"][path.name])
-    config = load(Options(config=tmp_path / path.name))
+    config = load(Options(config=(tmp_path / path.name,)))
 
     shutdown = config.service.shutdown
     assert pod["terminationGracePeriodSeconds"] >= shutdown.grace_period + shutdown.drain_timeout + 10

@@ -7,7 +7,8 @@ from tests.support import metrics
 @pytest.fixture(autouse=True)
 def _metrics_start_at_zero():
     ledger.ledger_for.cache_clear()
-    meters.TOTALS_BY_LABELS.clear()
-    for metric in (*meters._TOTALS, meters.CALLS, meters.UNPRICED, meters.DURATION):
+    usual = meters.USUAL
+    usual.totals_by_labels.clear()
+    for metric in (*usual.totals, usual.calls, usual.unpriced, usual.duration):
         metric.clear()
     metrics.start_at_zero()

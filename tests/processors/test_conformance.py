@@ -22,6 +22,18 @@ SETTINGS = {
     "limit": {"max_attribute_bytes": 100},
     "usage": {},
     "python": {"function": "builtins:id"},
+    "attributes": {"actions": [{"key": "event.name", "action": "convert", "converted_type": "string"}]},
+    "resource": {"attributes": [{"key": "absent", "action": "delete"}]},
+    "resourcedetection": {"detectors": []},
+    "resource_detection": {"detectors": []},
+    "filter": {
+        "trace_conditions": ['span.attributes["input.value"] == 1'],
+        "metric_conditions": ["datapoint.flags > 9"],
+    },
+    "transform": {
+        "trace_statements": ['set(span.name, "x") where IsMatch(span.attributes["event.name"], "y")']
+    },
+    "probabilistic_sampler": {"sampling_percentage": 100, "fail_closed": False},
 }
 
 
@@ -36,6 +48,8 @@ def build(kind):
 
 
 def test_a_request_with_nothing_to_do_keeps_its_bytes(kind):
+    if kind == "probabilistic_sampler":
+        pytest.skip("it marks every span that it keeps")
     data = traces(span("GET /", {"http.route": "/"}))
     assert run(data, build(kind)) is data
 

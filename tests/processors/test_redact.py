@@ -133,7 +133,7 @@ def test_more_secrets_than_searches():
 def test_what_an_earlier_processor_wrote_is_covered_and_the_span_says_so():
     batch = Batch(TRACES, Payload(traces(span()), 1))
     (item,) = batch.records()
-    item.set_messages(MESSAGES, [message("user", text(EMAIL))])
+    item.set(MESSAGES, json.dumps([message("user", text(EMAIL))]))
     DEFAULT.apply(batch)
     assert item.messages(MESSAGES) == [message("user", text("[REDACTED:email]"))]
     assert item.fired == ["redact"]

@@ -118,7 +118,9 @@ class Collector:
         eventually(lambda: not any(".queued." in path.name for path in self.queue_files()), timeout)
 
     def queue_files(self):
-        return sorted(self.data_dir.glob("queue/*/*/*"))
+        return sorted(self.data_dir.glob("queue/*/*/*.*")) + sorted(
+            self.data_dir.glob("queue/*/tenants/*/*/*")
+        )
 
     def stop(self, signal_number=signal.SIGINT):
         self.process.send_signal(signal_number)

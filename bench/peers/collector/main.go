@@ -7,6 +7,10 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/kafkaexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/attributesprocessor"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/probabilisticsamplerprocessor"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/resourceprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver"
 	"go.opentelemetry.io/collector/component"
@@ -33,6 +37,10 @@ func factories() (otelcol.Factories, error) {
 		Receivers: must(otelcol.MakeFactoryMap(otlpreceiver.NewFactory(), kafkareceiver.NewFactory())),
 		Processors: must(otelcol.MakeFactoryMap(
 			batchprocessor.NewFactory(),
+			attributesprocessor.NewFactory(),
+			filterprocessor.NewFactory(),
+			probabilisticsamplerprocessor.NewFactory(),
+			resourceprocessor.NewFactory(),
 			transformprocessor.NewFactory(),
 		)),
 		Exporters: must(otelcol.MakeFactoryMap(

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from .. import __version__
+from ..component.errors import PermanentError
 from ..config.errors import UserError
 from ..util.terminal import printable
 from .demo import demo
@@ -18,8 +19,8 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(printable(str(error))) from None
+        except (UserError, PermanentError) as error:
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -18,6 +18,14 @@ class _CommaSeparated(click.types.StringParamType):
     envvar_list_splitter = ","
 
 
+class _ConfigFile(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return Path(str(value).removeprefix("file:"))
+
+    def split_envvar_value(self, rv: str) -> list[str]:
+        return [rv]
+
+
 def option(name: str, help: str, **settings: Any) -> Callable[[Command], Command]:
     variable = "GENAI_COLLECTOR_" + name.lstrip("-").upper().replace("-", "_")
     return click.option(name, envvar=variable, help=help, **settings)
@@ -47,9 +55,11 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
     return decorate
 
 
-config_option = option(
-    "--config", "A YAML file in the Go Collector's layout.", type=click.Path(path_type=Path), metavar="FILE"
-)
+def config_files(help: str, required: bool = False) -> Callable[[Command], Command]:
+    return option("--config", help, type=_ConfigFile(), metavar="FILE", multiple=True, required=required)
+
+
+config_option = config_files("A YAML file in the Go Collector's layout; repeatable, and later files win.")
 data_dir_option = option(
     "--data-dir", "Holds the queue and the admin token.  [default: the user's state folder]", metavar="DIR"
 )
@@ -76,6 +86,20 @@ processing_options = _together(
         metavar="N",
     ),
     option("--usage", "Price model calls and count their tokens.", is_flag=True),
+    option(
+        "--usage-label",
+        "An attribute to count usage by; repeatable.",
+        metavar="KEY",
+        multiple=True,
+        type=_CommaSeparated(),
+    ),
+    option(
+        "--resource",
+        "A resource attribute to set; repeatable.",
+        metavar="K=V",
+        multiple=True,
+        type=_CommaSeparated(),
+    ),
 )
 
 

@@ -1,6 +1,5 @@
 """`run` and `validate`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -38,7 +37,7 @@ def run(**given: Any) -> None:
 
 
 @click.command()
-@option("--config", "The YAML file to check.", type=click.Path(path_type=Path), metavar="FILE", required=True)
+@options.config_files("The YAML file to check; repeatable.", required=True)
 def validate(**given: Any) -> None:
     """Check a config file and exit. A variable that is unset here is only a warning."""
     from ..runtime.build import build_transforms
@@ -54,4 +53,4 @@ def validate(**given: Any) -> None:
     build_transforms(config, data_dir=None)
     for note in config.notes:
         click.echo(f"note: {printable(note)}", err=True)
-    click.echo(f"{printable(str(given['config']))} is valid")
+    click.echo(f"{printable(', '.join(map(str, given['config'])))} is valid")

@@ -3,3 +3,7 @@
 
 class RetryableError(Exception):
     """The data could be neither delivered nor stored, and the sender should try again."""
+
+
+class PermanentError(Exception):
+    """The request is refused, and would be again. The message quotes none of its data."""

@@ -18,4 +18,7 @@ class Host:
     extensions: Mapping[str, Any] = field(default_factory=dict)
     # For a stage: the rest of its pipeline, or all the pipelines of a connector.
     downstream: Consumer | None = None
+    # For a connector: each of its pipelines, and what joins outputs so that a retry repeats nothing in any.
+    pipelines: Mapping[str, Consumer] = field(default_factory=dict)
+    fanout: Callable[[Mapping[str, Consumer]], Consumer] | None = None
     is_ready: Callable[[], bool] = bool

@@ -16,9 +16,17 @@ REGISTRY = {
         "limit": "limit",
         "usage": "usage",
         "python": "python",
+        "attributes": "attributes",
+        "resource": "resource",
+        "resourcedetection": "resourcedetection",
+        "resource_detection": "resourcedetection",
+        "filter": "filter",
+        "transform": "transform",
+        "probabilistic_sampler": "probabilistic_sampler",
     },
     "connectors": {
         "forward": "forward",
+        "routing": "routing",
     },
     "exporters": {
         "otlp_http": "otlp_http",
@@ -31,6 +39,10 @@ REGISTRY = {
     },
     "extensions": {
         "bearertokenauth": "bearertokenauth",
+        "basicauth": "basicauth",
+        "oauth2client": "oauth2client",
+        "sigv4auth": "sigv4auth",
+        "headers_setter": "headers_setter",
         "health_check": "health_check",
         "file_storage": "file_storage",
     },

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import msgspec
 
-from .errors import ConfigError, nearest
-from .settings import Ignored, Settings
-from .source import Expanded, Unknown, parse_yaml
+from .errors import ConfigError, Problems, nearest
+from .settings import Ignored, Scalar, Settings
+from .source import Expanded, Unknown, Unquoted, parse_yaml
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "": 1}
 _BYTES = {"": 1, "b": 1} | {
@@ -27,26 +27,40 @@ def convert(kind: Any, value: Any, key: str, notes: list[str]) -> Any:
     if origin is Annotated:
         return _annotated(arguments[0], arguments[1:], value, key, notes)
     if origin in (Union, UnionType):
-        (kind,) = (argument for argument in arguments if argument is not NoneType)
+        kinds = [argument for argument in arguments if argument is not NoneType]
+        # Of two, the first is text and the second a section.
+        kind = kinds[-1 if isinstance(value, dict) else 0]
         # A section's name with nothing under it switches it on.
         return None if value is None and not _is_section(kind) else convert(kind, value, key, notes)
     if kind is Any:
         return value
     if origin is Literal:
-        if value not in arguments:
+        keyword = next((each for each in arguments if each.lower() == str(value).lower()), None)
+        if keyword is None:
             shown = repr(value[:40]) if isinstance(value, str) else "this"
             raise ConfigError(f"{key}: {shown} is not a valid value; {nearest(value, arguments)}")
-        return str(value)
+        return keyword
     if origin is list:
         entries = _collection(list, value, key, "a list, such as [a, b]")
         known = [entry for entry in entries if not isinstance(entry, Unknown) or _is_text(arguments[0])]
-        return [convert(arguments[0], entry, f"{key}[{index}]", notes) for index, entry in enumerate(known)]
+        return _each([(arguments[0], entry, f"{key}[{index}]") for index, entry in enumerate(known)], notes)
     if origin is dict:
-        return {
-            convert(arguments[0], name, key, notes): convert(arguments[1], member, f"{key}.{name}", notes)
-            for name, member in _collection(dict, value, key, "a mapping, such as {name: value}").items()
-        }
+        members = _collection(dict, value, key, "a mapping, such as {name: value}")
+        names = _each([(arguments[0], name, key) for name in members], notes)
+        converted = _each(
+            [(arguments[1], member, f"{key}.{name}") for name, member in members.items()], notes
+        )
+        return dict(zip(names, converted, strict=True))
     return _section(kind, value, key, notes) if _is_section(kind) else _scalar(kind, value, key)
+
+
+def _each(wanted: list[tuple[Any, Any, str]], notes: list[str]) -> list[Any]:
+    converted = []
+    with Problems() as problems:
+        for kind, value, key in wanted:
+            with problems.caught():
+                converted.append(convert(kind, value, key, notes))
+    return converted
 
 
 def _is_section(kind: Any) -> bool:
@@ -55,7 +69,7 @@ def _is_section(kind: Any) -> bool:
 
 def _is_text(kind: Any) -> bool:
     wraps = get_origin(kind) in (Annotated, Union, UnionType)
-    return kind is str or (wraps and _is_text(get_args(kind)[0]))
+    return kind in (str, Scalar) or (wraps and _is_text(get_args(kind)[0]))
 
 
 def _section(kind: type[Settings], value: Any, key: str, notes: list[str]) -> Settings:
@@ -64,26 +78,59 @@ def _section(kind: type[Settings], value: Any, key: str, notes: list[str]) -> Se
     fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
     prefix = f"{key}." if key else ""
     given = {}
-    for name, member in members.items():
-        if name not in fields:
-            raise ConfigError(f"{prefix}{name}: unknown key; {nearest(name, fields)}")
-        hint = hints[fields[name].name]
-        if not isinstance(member, Unknown) or _is_text(hint):
-            given[fields[name].name] = convert(hint, member, f"{prefix}{name}", notes)
-    for name, field in fields.items():
-        if field.required and field.name not in given:
-            raise ConfigError(f"{prefix}{name}: this key is required")
+    with Problems() as problems:
+        for name, member in members.items():
+            if name not in fields:
+                problems.add(f"{prefix}{name}: unknown key; {nearest(name, fields)}")
+            elif not isinstance(member, Unknown) or _is_text(hints[fields[name].name]):
+                with problems.caught():
+                    given[fields[name].name] = convert(
+                        hints[fields[name].name], member, f"{prefix}{name}", notes
+                    )
+            elif fields[name].required:
+                problems.add(f"{prefix}{name}: this key is required")
+        for name, field in fields.items():
+            if field.required and name not in members:
+                problems.add(f"{prefix}{name}: this key is required")
     try:
         settings = kind(**given)
     except ValueError as error:
-        raise ConfigError(f"{key}: {error}") from None
+        raise ConfigError("\n".join(f"{key}: {line}" for line in str(error).splitlines())) from None
     notes += (prefix + note for note in settings.notes())
     return settings
+
+
+def _typed(value: Any) -> Any:
+    """A value of any type, which the way it is written decides: `5` is a number and `"5"` is text."""
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    if isinstance(value, dict):
+        return {str(name): _typed(member) for name, member in value.items()}
+    if not isinstance(value, Unquoted | Expanded):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    if re.fullmatch(r"[-+]?(?:0|[1-9][0-9]{0,17})", value):
+        return int(value)
+    return float(value) if re.fullmatch(r"[-+]?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?", value) else str(value)
+
+
+def _from_pairs(entries: list[Any], key: str) -> dict[Any, Any]:
+    if not all(
+        isinstance(each, dict) and each.keys() == {"name", "value"} and isinstance(each["name"], str)
+        for each in entries
+    ):
+        raise ConfigError(f"{key}: expected a mapping, or a list of pairs with a name and a value")
+    return {each["name"]: each["value"] for each in entries}
 
 
 def _annotated(kind: Any, marks: tuple[Any, ...], value: Any, key: str, notes: list[str]) -> Any:
     if "duration" in marks:
         value = _quantity(value, _SECONDS, key, "a duration, such as 500ms or 30s")
+    elif "typed" in marks:
+        value = _typed(value)
+    elif "pairs" in marks and isinstance(value, list):
+        value = _from_pairs(value, key)
     elif "size" in marks:
         value = int(_quantity(value, _BYTES, key, "a size, such as 65536 or 64MiB"))
     value = convert(kind, value, key, notes)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import field
 
-from .security import ClientTls
+from .security import ClientTls, unenforced_version
 from .settings import ComponentSettings, Ignored, Settings
 
 _DEFAULT_TOPICS = {"traces": "otlp_spans", "logs": "otlp_logs", "metrics": "otlp_metrics"}
@@ -39,6 +39,9 @@ class KafkaSettings(ComponentSettings, frozen=True):
     metadata: Annotated[Any, GO_KAFKA_TUNING] = None
     conn_idle_timeout: Annotated[Any, GO_KAFKA_TUNING] = None
     dial_timeout: Annotated[Any, GO_KAFKA_TUNING] = None
+
+    def notes(self) -> list[str]:
+        return unenforced_version(self.tls)
 
     def topic_names(self, signal: str) -> list[str]:
         named = getattr(self, signal)

@@ -12,8 +12,8 @@ import msgspec
 from ..component.registry import REGISTRY, factory_of, type_of
 from .addresses import Address, listen_address
 from .convert import convert
-from .errors import ConfigError, nearest
-from .pipelines import check_names, check_pipelines
+from .errors import ConfigError, Problems, nearest
+from .pipelines import check_names, check_pipelines, names_used
 from .security import Auth, AuthenticatorSettings
 from .service import ServiceSettings
 from .settings import ComponentSettings, Settings
@@ -23,12 +23,17 @@ _IGNORED: dict[str, dict[str, str]] = {
     "processors": {
         "batch": "requests that wait are merged, with no timer and no loss",
         "memory_limiter": "service.memory_budget bounds the bytes in flight",
-    }
+    },
+    "extensions": {
+        "zpages": "`genai-collector tail` shows live spans",
+        "pprof": "it profiles Go programs",
+        "memory_ballast": "it tunes Go's garbage collector",
+    },
 }
 
 
 class _Document(Settings, frozen=True):
-    service: ServiceSettings
+    service: Any
     receivers: dict[str, Any] = {}
     processors: dict[str, Any] = {}
     exporters: dict[str, Any] = {}
@@ -85,31 +90,58 @@ def default_data_dir() -> Path:
 
 
 def build_config(tree: Any) -> Config:
+    """Raises every mistake that can be told apart, as the lines of one `ConfigError`."""
     notes: list[str] = []
     document: _Document = convert(_Document, tree, "", notes)
-    defined = {
-        section: {
-            name: _component(section, name, value, notes)
-            for name, value in getattr(document, section).items()
+    # A component that is not valid stays defined, so that naming it is no second mistake.
+    defined: dict[str, dict[str, Any]] = {
+        section: dict.fromkeys(getattr(document, section)) for section in REGISTRY
+    }
+    with Problems() as problems:
+        service = None
+        with problems.caught():
+            service = convert(ServiceSettings, document.service, "service", notes)
+        used = names_used(service) if service else set()
+        for section, named in defined.items():
+            for name, value in getattr(document, section).items():
+                if service and (section, name) not in used and type_of(name) not in REGISTRY[section]:
+                    notes.append(f"{section}.{name} is not used")
+                    continue
+                with problems.caught():
+                    named[name] = _component(section, name, value, notes)
+        components = {
+            section: {name: each for name, each in named.items() if each and (section, name) in used}
+            for section, named in defined.items()
         }
-        for section in REGISTRY
-    }
-    service = document.service
-    check_names("service.extensions", service.extensions, "extensions", defined["extensions"])
-    used = check_pipelines(service.pipelines, defined) | {"extensions": set(service.extensions)}
-    components = {
-        section: {name: settings for name, settings in named.items() if settings and name in used[section]}
-        for section, named in defined.items()
-    }
-    extensions = components["extensions"].items()
-    authenticators = [name for name, each in extensions if isinstance(each, AuthenticatorSettings)]
+        if service:
+            with problems.caught():
+                check_names("service.extensions", service.extensions, "extensions", defined["extensions"])
+            check_pipelines(service.pipelines, defined, problems)
+            for section, name, key, wanted in _authenticators_named(components):
+                with problems.caught():
+                    if wanted not in service.extensions or defined["extensions"].get(wanted):
+                        _check_authenticator(components["extensions"], wanted, section, name, key)
+    assert service
+    return Config(**components, service=service, notes=notes)
+
+
+def _authenticators_named(components: dict[str, dict[str, Any]]) -> Iterator[tuple[str, str, str, str]]:
+    """Each section and component that names one, the key, and the authenticator."""
     for section, named in components.items():
         for name, settings in named.items():
             for key, auth in auth_in(settings, f"{section}.{name}"):
-                check_names(
-                    f"{key}.authenticator", [auth.authenticator], "service.extensions", authenticators
-                )
-    return Config(**components, service=service, notes=notes)
+                yield section, name, f"{key}.authenticator", auth.authenticator
+            for other in settings.also_needs() if isinstance(settings, AuthenticatorSettings) else ():
+                yield section, name, f"{section}.{name}", other
+
+
+def _check_authenticator(extensions: dict[str, Any], wanted: str, section: str, name: str, key: str) -> None:
+    authenticators = [each for each in extensions if isinstance(extensions[each], AuthenticatorSettings)]
+    check_names(key, [wanted], "service.extensions", authenticators)
+    try:
+        extensions[wanted].check_use(section, type_of(name))
+    except ValueError as error:
+        raise ConfigError(f"{key}: {wanted} cannot be used here: {error}") from None
 
 
 def _component(section: str, name: str, value: Any, notes: list[str]) -> ComponentSettings | None:

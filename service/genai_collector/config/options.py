@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -13,7 +14,7 @@ import msgspec
 from ..component.factory import SIGNAL_NAMES
 from .errors import ConfigError, nearest
 from .model import Config, build_config
-from .source import read_file
+from .source import merged, read_file
 
 PROTOCOLS = ("http/protobuf", "grpc", "http/json")
 _PREFIX = "OTEL_EXPORTER_OTLP_"
@@ -42,6 +43,7 @@ _ORIGINS = {
     "compression": f"--compression or {_PREFIX}COMPRESSION",
     "timeout": f"{_PREFIX}TIMEOUT",
     "queue_size": "--queue-size",
+    "usage": "--usage-label",
 }
 
 
@@ -49,7 +51,7 @@ _ORIGINS = {
 class Options:
     """None, False and () mean that the option was not given."""
 
-    config: Path | None = None
+    config: tuple[Path, ...] = ()
     export: str | None = None
     protocol: str | None = None
     header: tuple[str, ...] = ()
@@ -60,6 +62,8 @@ class Options:
     redact: bool = False
     max_attribute_bytes: int | None = None
     usage: bool = False
+    usage_label: tuple[str, ...] = ()
+    resource: tuple[str, ...] = ()
     grpc: str | None = None
     http: str | None = None
     admin: str | None = None
@@ -80,13 +84,13 @@ def load(options: Options, from_variables: Collection[str] = (), warnings: list[
             raise ConfigError(f"{problem}; set it, or give a default as in ${{env:NAME:-default}}")
         warnings.append(problem)
 
-    if options.config is None:
+    if not options.config:
         tree = _tree(options)
     else:
         for name, value in vars(options).items():
             if value and name not in _KEYS and name != "config":
                 raise ConfigError(f"--{name.replace('_', '-')} cannot go with --config: put it in the file")
-        tree = read_file(options.config, on_unset)
+        tree = reduce(merged, [read_file(path, on_unset) for path in options.config])
     given = _given(**{name: getattr(options, name) for name in _KEYS})
     if given.get("log_format") == "text":
         given["log_format"] = "console"
@@ -104,7 +108,7 @@ def _build_in_terms_of_options(tree: Any) -> Config:
     try:
         return build_config(tree)
     except ConfigError as error:
-        key, _, problem = str(error).partition(": ")
+        key, _, problem = str(error).splitlines()[0].partition(": ")
         origins = [origin for word, origin in _ORIGINS.items() if word in key]
         raise ConfigError(f"{origins[0]}: {problem}" if origins else str(error)) from None
 
@@ -128,12 +132,19 @@ def _tree(options: Options) -> dict[str, Any]:
     processors: dict[str, Any] = {
         "normalize": _given(spelling=options.spelling, strip_nulls=options.strip_nulls)
     }
+    if options.resource:
+        if not all(pair.find("=") > 0 for pair in options.resource):
+            raise ConfigError("--resource: expected KEY=VALUE")
+        pairs = [pair.split("=", 1) for pair in options.resource]
+        processors["resource"] = {
+            "attributes": [{"action": "upsert", "key": key, "value": value} for key, value in pairs]
+        }
     if options.redact:
         processors["redact"] = {}
     if options.max_attribute_bytes is not None:
         processors["limit"] = {"max_attribute_bytes": options.max_attribute_bytes}
-    if options.usage:
-        processors["usage"] = {}
+    if options.usage or options.usage_label:
+        processors["usage"] = {"labels": list(options.usage_label)}
     exporters, pipelines = {}, {}
     for signal in SIGNAL_NAMES:
         name, exporter = _exporter(options, signal)

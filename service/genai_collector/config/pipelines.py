@@ -1,51 +1,69 @@
 """Checks that the pipelines name real components, and join into a graph with no cycle."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from ..component.factory import SIGNAL_NAMES
 from ..component.registry import type_of
-from .errors import ConfigError, nearest
-from .service import PipelineSettings
+from .errors import ConfigError, Problems, nearest
+from .service import PipelineSettings, ServiceSettings
 
 Pipelines = dict[str, PipelineSettings]
+_SECTIONS = ("receivers", "processors", "exporters")
 
 
-def check_pipelines(pipelines: Pipelines, defined: dict[str, dict[str, Any]]) -> dict[str, set[str]]:
-    """Return the names that are used, by section."""
+def names_used(service: ServiceSettings) -> set[tuple[str, str]]:
+    """Each section and name that the service may mean. An end of a pipeline may be a connector."""
+    used = {("extensions", name) for name in service.extensions}
+    for pipeline in service.pipelines.values():
+        used |= {(section, name) for section in _SECTIONS for name in getattr(pipeline, section)}
+        used |= {("connectors", name) for name in (*pipeline.receivers, *pipeline.exporters)}
+    return used
+
+
+def check_pipelines(pipelines: Pipelines, defined: dict[str, dict[str, Any]], problems: Problems) -> None:
     if not pipelines:
-        raise ConfigError("service.pipelines: name at least one pipeline")
+        problems.add("service.pipelines: name at least one pipeline")
     connectors = defined["connectors"]
-    used: dict[str, set[str]] = defaultdict(set)
+    for name in connectors.keys() & {*defined["receivers"], *defined["exporters"]}:
+        problems.add(f"connectors.{name}: a receiver or an exporter has the same name")
     for name, pipeline in pipelines.items():
         key, signal = f"service.pipelines.{name}", type_of(name)
         if signal not in SIGNAL_NAMES:
-            raise ConfigError(f"{key}: a pipeline is named for its signal; {nearest(signal, SIGNAL_NAMES)}")
-        for section in ("receivers", "processors", "exporters"):
+            problems.add(f"{key}: a pipeline is named for its signal; {nearest(signal, SIGNAL_NAMES)}")
+            continue
+        for section in _SECTIONS:
             listed, ends = getattr(pipeline, section), {} if section == "processors" else connectors
             if not listed and section != "processors":
-                raise ConfigError(f"{key}.{section}: name at least one")
-            check_names(f"{key}.{section}", listed, section, defined[section] | ends)
+                problems.add(f"{key}.{section}: name at least one")
+            with problems.caught():
+                check_names(f"{key}.{section}", listed, section, defined[section] | ends)
             for component in listed:
                 home = "connectors" if component in ends else section
-                used[home].add(component)
                 try:
-                    if settings := defined[home][component]:
+                    if settings := defined[home].get(component):
                         settings.check_signal(signal)
                 except ValueError as error:
-                    raise ConfigError(f"{home}.{component}.{error}") from None
-    _check_connectors(pipelines, used["connectors"])
-    return {section: used[section] for section in defined}
+                    problems.add(f"{home}.{component}.{error}")
+    for name, settings in connectors.items():
+        fed = [key for key, each in pipelines.items() if name in each.receivers]
+        for wanted in settings.pipelines() if settings and fed else ():
+            if wanted not in fed:
+                problems.add(
+                    f"connectors.{name}: no pipeline {wanted!r} has it as its receiver; {nearest(wanted, fed)}"
+                )
+    with problems.caught():
+        _check_connectors(pipelines, set(connectors))
 
 
 def check_names(key: str, names: list[str], section: str, defined: Collection[str]) -> None:
-    for name in names:
-        if name not in defined:
-            raise ConfigError(f"{key}: {name!r} is not defined under {section}; {nearest(name, defined)}")
-        if names.count(name) > 1:
-            raise ConfigError(f"{key}: {name!r} is listed twice")
+    with Problems() as problems:
+        for name in names:
+            if name not in defined:
+                problems.add(f"{key}: {name!r} is not defined under {section}; {nearest(name, defined)}")
+            if names.count(name) > 1:
+                problems.add(f"{key}: {name!r} is listed twice")
 
 
 def listing(pipelines: Pipelines, section: str, component: str, signal: str) -> list[str]:

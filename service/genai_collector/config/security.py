@@ -1,9 +1,9 @@
 """Settings for TLS and tokens, which receivers and exporters share."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from .settings import NEEDS_RESTART, ComponentSettings, Settings
+from .settings import NEEDS_RESTART, ComponentSettings, Ignored, Settings
 
 _HEADER_NAME = re.compile(r"[0-9A-Za-z!#$%&'*+.^_`|~-]+")
 
@@ -19,7 +19,9 @@ def check_header_names(headers: dict[str, str]) -> None:
 
 
 HeaderValue = Annotated[str, _check_header_value]
-Headers = Annotated[dict[str, HeaderValue], check_header_names]
+Headers = Annotated[dict[str, HeaderValue], "pairs", check_header_names]
+# Nothing older than 1.2 is ever spoken.
+TlsVersion = Literal["1.0", "1.1", "1.2", "1.3"]
 
 
 class ServerTls(Settings, frozen=True):
@@ -27,7 +29,8 @@ class ServerTls(Settings, frozen=True):
     key_file: str
     # Setting it makes a client certificate mandatory.
     client_ca_file: Annotated[str | None, NEEDS_RESTART] = None
-    min_version: Literal["1.2"] = "1.2"
+    min_version: TlsVersion = "1.2"
+    reload_interval: Annotated[Any, Ignored("files are read again when they change")] = None
 
 
 class ClientTls(Settings, frozen=True):
@@ -37,7 +40,8 @@ class ClientTls(Settings, frozen=True):
     cert_file: str | None = None
     key_file: str | None = None
     server_name_override: str | None = None
-    min_version: Literal["1.2"] = "1.2"
+    min_version: TlsVersion = "1.2"
+    reload_interval: Annotated[Any, Ignored("files are read again when they change")] = None
 
     def __post_init__(self) -> None:
         if bool(self.cert_file) != bool(self.key_file):
@@ -46,6 +50,21 @@ class ClientTls(Settings, frozen=True):
 
 class AuthenticatorSettings(ComponentSettings, frozen=True):
     """Of an extension that `Auth` may name."""
+
+    def check_use(self, section: str, component: str) -> None:
+        """Raise ValueError if this component of the receivers, exporters or extensions cannot use it."""
+        if section == "receivers":
+            raise ValueError("it authenticates only what an exporter sends")
+
+    def also_needs(self) -> list[str]:
+        """Other authenticators that it calls."""
+        return []
+
+
+def unenforced_version(tls: ClientTls | ServerTls | None) -> list[str]:
+    """A note for gRPC and Kafka, whose libraries have no such setting."""
+    is_strict = tls and tls.min_version == "1.3"
+    return ["tls.min_version: TLS 1.3 is preferred here, but 1.2 cannot be refused"] if is_strict else []
 
 
 class Auth(Settings, frozen=True):

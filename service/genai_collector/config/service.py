@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from .addresses import ListenAddress
 from .settings import NEEDS_RESTART, Count, Ignored, PositiveBytes, Seconds, Settings
 
-LogLevel = Literal["debug", "info", "warn", "error", "DEBUG", "INFO", "WARN", "ERROR"]
+LogLevel = Literal["debug", "info", "warn", "error"]
 _PLAIN_NAMES = Ignored("counters always end in _total, and have no unit or scope added")
 
 

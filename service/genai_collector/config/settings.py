@@ -1,6 +1,6 @@
 """What settings are made of."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -10,6 +10,8 @@ from .addresses import Address
 Seconds = Annotated[float, "duration"]
 # Written as a number of bytes, or with a unit: 64MiB, 1GB.
 Bytes = Annotated[int, "size"]
+# Text, a number, a boolean, or a list or mapping of those, as YAML would read it.
+Scalar = Annotated[Any, "typed"]
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -40,6 +42,10 @@ class ComponentSettings(Settings, frozen=True):
     def topics(self, signal: str) -> set[tuple[str, str]]:
         """Each broker and topic that it reads or writes."""
         return set()
+
+    def pipelines(self) -> list[str]:
+        """Those that a connector sends to by name."""
+        return []
 
     def data_dir(self) -> str | None:
         """The data folder, if it names one."""

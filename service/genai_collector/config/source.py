@@ -21,6 +21,10 @@ class Expanded(str):
     """A value that was one whole reference. It may hold a YAML list or mapping."""
 
 
+class Unquoted(str):
+    """A value that was written with no quotes, so it may be a number or a boolean."""
+
+
 class Unknown(str):
     """A value with a variable that is unset here, so it cannot be checked."""
 
@@ -41,6 +45,10 @@ class _Loader(yaml.SafeLoader):
                 )
             seen.add(str(key.value))
         return node
+
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        return text if getattr(node, "style", None) else Unquoted(text)
 
 
 def parse_yaml(text: bytes | str, origin: str) -> Any:
@@ -66,6 +74,13 @@ def read_file(path: Path, on_unset: Callable[[str], None]) -> Any:
         raise ConfigError(f"{path}: nested too deep") from None
 
 
+def merged(base: Any, override: Any) -> Any:
+    """Mappings are merged key by key. Anything else is replaced, a list too."""
+    if not isinstance(base, dict) or not isinstance(override, dict | None):
+        return override
+    return base | {key: merged(base.get(key), value) for key, value in (override or {}).items()}
+
+
 def _expand(node: Any, key: str, on_unset: Callable[[str], None], done: dict[int, Any]) -> Any:
     if isinstance(node, str):
         return _expand_text(node, key, on_unset)
@@ -83,7 +98,7 @@ def _expand(node: Any, key: str, on_unset: Callable[[str], None], done: dict[int
 
 def _expand_text(text: str, key: str, on_unset: Callable[[str], None]) -> str:
     whole = _REFERENCE.fullmatch(text)
-    kind: type[str] = Expanded if whole and whole[1] else str
+    kind: type[str] = Expanded if whole and whole[1] else Unquoted if isinstance(text, Unquoted) else str
 
     def resolve(reference: re.Match[str]) -> str:
         nonlocal kind

@@ -2,12 +2,15 @@
 
 import logging
 import time
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from random import Random
+from weakref import WeakSet
 
 from prometheus_client import Counter
 
+from ..component.authentication import NONE_PASSED, NoCredentials, PassedHeaders
 from ..exporters.base import Exporter, Outcome, Verdict
 from ..otlp import splitting
 from ..otlp.batch import Payload
@@ -65,6 +68,7 @@ SPILL_AFTER = 0.05
 _MAX_SPILL_AFTER = 0.25
 # Parsers stop at 100 nested messages.
 _PARSEABLE_DEPTH = 96
+_BY_LABELS: dict[tuple[str, str], WeakSet["Destination"]] = defaultdict(WeakSet)
 
 
 class Stopwatch:
@@ -84,7 +88,15 @@ class Stopwatch:
 
 
 class Destination:
-    def __init__(self, exporter_name: str, exporter: Exporter, signal: Signal, max_concurrency: int) -> None:
+    def __init__(
+        self,
+        exporter_name: str,
+        exporter: Exporter,
+        signal: Signal,
+        max_concurrency: int,
+        passed: PassedHeaders = NONE_PASSED,
+    ) -> None:
+        self._passed = passed
         self.name = f"{exporter_name} ({signal.name})"
         self.signal = signal
         self.labels = (exporter_name, signal.name)
@@ -132,16 +144,22 @@ class Destination:
             self._note_failure(payload, outcome)
         return outcome
 
-    def take_over_gauges(self) -> None:
-        """From the destination that a reload replaced with this one, if any."""
-        IN_FLIGHT.labels(*self.labels).set_function(lambda: self._in_flight)
-        DOWN.labels(*self.labels).set_function(lambda: self.policy.consecutive_failures > 0)
+    def join_gauges(self) -> None:
+        """They cover all that share these labels: each tenant's, and one that a reload is replacing."""
+        alike = _BY_LABELS[self.labels]
+        alike.add(self)
+        IN_FLIGHT.labels(*self.labels).set_function(lambda: sum(each._in_flight for each in alike))
+        DOWN.labels(*self.labels).set_function(
+            lambda: any(each.policy.consecutive_failures for each in alike)
+        )
 
     async def _export(self, payload: Payload, timeout: float) -> Outcome:
         started = time.monotonic()
         self._in_flight += 1
         try:
-            return await self._exporter.send(self.signal, payload, timeout)
+            return await self._exporter.send(self.signal, payload, timeout, self._passed)
+        except NoCredentials as error:
+            return Outcome(Verdict.UNREACHABLE, str(error))
         except Exception:
             log.exception("%s: the exporter failed", self.name)
             return Outcome(Verdict.ERROR, "an internal error")

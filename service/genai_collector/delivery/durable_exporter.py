@@ -53,7 +53,7 @@ class DurableExporter:
 
     async def run(self) -> None:
         """Returns after `stop`, with everything that is undelivered on disk and unlocked."""
-        self.destination.take_over_gauges()
+        self.destination.join_gauges()
         async with self.tasks as tasks:
             commits, sending = tasks.create_task(self.queue.run()), tasks.create_task(self.sender.run())
             await self._stopping.wait()

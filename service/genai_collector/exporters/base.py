@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from .. import __version__
+from ..component.authentication import NONE_PASSED, Authenticator, PassedHeaders
 from ..component.interfaces import Component
 from ..otlp.batch import Payload
 from ..otlp.signals import Signal
@@ -46,6 +47,7 @@ class Exporter(Component):
     max_bytes = 4 << 20
     # Seconds to wait for an answer, until the sender learns that it needs more.
     timeout = 30.0
+    authenticator: Authenticator | None = None
 
     def describe(self, signal: Signal) -> str:
         """Where the signal goes, without credentials."""
@@ -59,7 +61,9 @@ class Exporter(Component):
         """The server's address, port and URL path, where it has them."""
         return "", "", ""
 
-    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
+    async def send(
+        self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
+    ) -> Outcome:
         raise NotImplementedError
 
 

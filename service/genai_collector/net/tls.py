@@ -30,6 +30,7 @@ def client_context(tls: ClientTls) -> Watched[ssl.SSLContext]:
 
 def _server_context(tls: ServerTls) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.minimum_version = _lowest(tls)
     _load(context, tls.client_ca_file, tls.cert_file, tls.key_file)
     if tls.client_ca_file:
         context.verify_mode = ssl.CERT_REQUIRED
@@ -38,6 +39,7 @@ def _server_context(tls: ServerTls) -> ssl.SSLContext:
 
 def _client_context(tls: ClientTls) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = _lowest(tls)
     if not tls.ca_file:
         context.load_default_certs()
     _load(context, tls.ca_file, tls.cert_file, tls.key_file)
@@ -45,6 +47,10 @@ def _client_context(tls: ClientTls) -> ssl.SSLContext:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
     return context
+
+
+def _lowest(tls: ClientTls | ServerTls) -> ssl.TLSVersion:
+    return ssl.TLSVersion.TLSv1_3 if tls.min_version == "1.3" else ssl.TLSVersion.TLSv1_2
 
 
 def _load(context: ssl.SSLContext, ca_file: str | None, cert_file: str | None, key_file: str | None) -> None:

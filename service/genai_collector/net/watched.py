@@ -42,3 +42,7 @@ class Watched(Generic[Loaded]):
             except ConfigError as error:
                 log.warning("%s; what was read before stays in use", str(error))
         return self._loaded
+
+
+def secret_text(path: str | None, otherwise: str) -> str:
+    return read_secret(path).decode("utf-8-sig", "replace").strip() if path else otherwise

@@ -1,6 +1,6 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -13,10 +13,18 @@ from .codec.wire import varint
 from .record import Header, Record
 from .signals import LOGS, METRICS, TRACES, Signal
 
-_PARSERS = {TRACES: views.Span.FromString, LOGS: views.LogRecord.FromString, METRICS: views.Metric.FromString}
+_PARSERS: dict[Signal, Callable[[bytes], Any]] = {
+    TRACES: views.Span.FromString,
+    LOGS: views.LogRecord.FromString,
+    METRICS: views.Metric.FromString,
+}
 # By a record's size: its tag and length.
 _RECORD_HEADS = BoundedCache[int, bytes](lambda size: b"\x12" + varint(size), lambda size: 0, 16 << 20)
 _is_dropped = attrgetter("dropped")
+
+# The headers of a request, by their names in lower case. Empty unless the receiver has `include_metadata`.
+Metadata = Mapping[str, list[str]]
+NO_METADATA: Metadata = {}
 
 
 class Payload(NamedTuple):
@@ -84,10 +92,21 @@ class ScopeItems:
 class Batch:
     """A request, or one piece of a large one."""
 
-    __slots__ = ("_is_rewritten", "_scopes", "closes_early", "payload", "signal", "unknown_fields")
+    __slots__ = (
+        "_is_rewritten",
+        "_removed",
+        "_scopes",
+        "closes_early",
+        "metadata",
+        "payload",
+        "signal",
+        "unknown_fields",
+    )
 
-    def __init__(self, signal: Signal, payload: Payload) -> None:
+    def __init__(self, signal: Signal, payload: Payload, metadata: Metadata = NO_METADATA) -> None:
         self.signal = signal
+        self.metadata = metadata
+        self._removed = 0
         # As it arrived.
         self.payload = payload
         self.unknown_fields = b""
@@ -174,6 +193,25 @@ class Batch:
             dict.fromkeys(each for scope in self.scopes for each in (scope.header.parent, scope.header))
         )
 
+    def drop_scope(self, scope: ScopeItems) -> None:
+        """Drop all its records, without opening them."""
+        self._removed += len(scope.encoded)
+        self._is_rewritten |= bool(scope.encoded)
+        scope.encoded, scope.opened = [], {}
+
+    def append_to_closed(self, key: str, value: views.Value) -> None:
+        """Add an attribute to each closed record, which is known not to have it."""
+        # Messages that are joined parse as one.
+        addition = _PARSERS[self.signal](b"")
+        addition.attributes.add(key=key, value=value)
+        tail = addition.SerializeToString()
+        for scope in self.scopes:
+            opened = scope.opened
+            scope.encoded = [
+                each if index in opened else bytes(each) + tail for index, each in enumerate(scope.encoded)
+            ]
+        self._is_rewritten = True
+
     def forget_unknown_fields(self) -> None:
         """Leave out the request's own fields that this version of OTLP does not define."""
         if self.scopes is not None and self.unknown_fields:
@@ -183,7 +221,7 @@ class Batch:
         """The spans, log records or data points that remain."""
         if self.signal is METRICS and self._scopes:
             return sum(count_among(METRICS, scope.remaining()) for scope in self._scopes)
-        items = self.payload.items
+        items = self.payload.items - self._removed
         for scope in self._scopes or ():
             items -= sum(map(_is_dropped, scope.opened.values()))
         return items

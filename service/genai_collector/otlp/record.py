@@ -65,6 +65,13 @@ class Record:
             self._events = [Record(event, self.header) for event in getattr(self.message, "events", ())]
         return self._events
 
+    def remove_dropped_events(self) -> None:
+        kept = [event.message for event in self.events if not event.dropped]
+        if len(kept) < len(self.events):
+            del self.message.events[:]
+            self.message.events.extend(kept)
+            self._events, self.changed = None, True
+
     @property
     def has_changes(self) -> bool:
         return self.changed or (bool(self._events) and any(event.changed for event in self.events))

@@ -3,15 +3,16 @@
 import asyncio
 import logging
 import time
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 from google.rpc import code_pb2
 from prometheus_client import Counter
 
-from ..component.errors import RetryableError
+from ..component.errors import PermanentError, RetryableError
 from ..component.interfaces import Consumer
-from ..otlp.batch import Batch, Payload
+from ..otlp.batch import NO_METADATA, Batch, Metadata, Payload
 from ..otlp.codec import compression, json_decode
 from ..otlp.codec.compression import TooLarge
 from ..otlp.codec.validate import validate
@@ -80,6 +81,14 @@ class Body(NamedTuple):
     is_json: bool = False
 
 
+def metadata_of(headers: Iterable[tuple[str, str | bytes]]) -> Metadata:
+    metadata: dict[str, list[str]] = {}
+    for name, value in headers:
+        if isinstance(value, str):
+            metadata.setdefault(name.lower(), []).append(value)
+    return metadata
+
+
 class Intake:
     """One signal, on one transport of one receiver."""
 
@@ -99,10 +108,10 @@ class Intake:
         self._successes = REQUESTS.labels(*labels, "ok")
         self._duration = DURATION.labels(*labels)
 
-    async def accept(self, body: Body, lease: Lease) -> None:
+    async def accept(self, body: Body, lease: Lease, metadata: Metadata) -> None:
         """Return when the request may be acknowledged. Pass whatever is raised to `failure`."""
         started, size = time.perf_counter(), sum(map(len, body.chunks))
-        await self.forward(await self.decode(body, lease), size)
+        await self.forward(await self.decode(body, lease), size, metadata)
         self._duration.observe(time.perf_counter() - started)
 
     async def decode(self, body: Body, lease: Lease) -> list[Payload]:
@@ -117,9 +126,9 @@ class Intake:
             REPAIRED.labels(*self._labels, fault).inc()
         return payloads
 
-    async def forward(self, payloads: list[Payload], size: int) -> None:
+    async def forward(self, payloads: list[Payload], size: int, metadata: Metadata = NO_METADATA) -> None:
         items = sum(payload.items for payload in payloads)
-        batches = [Batch(self.signal, payload) for payload in payloads]
+        batches = [Batch(self.signal, payload, metadata) for payload in payloads]
         payloads.clear()
         try:
             if batches:
@@ -135,12 +144,12 @@ class Intake:
     def failure(self, error: Exception) -> Failure:
         """Count and log a request that did not succeed, and say what to answer."""
         match error:
-            case BadData():
+            case BadData() | PermanentError():
                 failure = Failure(code_pb2.INVALID_ARGUMENT, str(error))
             case TooLarge():
                 failure = Failure(code_pb2.RESOURCE_EXHAUSTED, str(error))
             case Unauthenticated():
-                failure = Failure(code_pb2.UNAUTHENTICATED, "a valid token is required")
+                failure = Failure(code_pb2.UNAUTHENTICATED, "a valid token or password is required")
             case RetryableError():
                 failure = Failure(code_pb2.UNAVAILABLE, f"{error}; try again")
             case TimeoutError() | ConnectionError():

@@ -28,11 +28,11 @@ def build_transforms(config: Config, data_dir: Path | None) -> dict[str, Transfo
 
 def build_extensions(config: Config) -> dict[str, Any]:
     """Those that components use. The main process runs the ones that listen."""
-    return {
-        name: build(config, "extensions", Host(name))
-        for name, settings in config.extensions.items()
-        if factory_of("extensions", name).implementation and not settings.listeners()
-    }
+    built: dict[str, Any] = {}
+    for name, settings in config.extensions.items():
+        if factory_of("extensions", name).implementation and not settings.listeners():
+            built[name] = build(config, "extensions", Host(name, extensions=built))
+    return built
 
 
 def processors_for(config: Config, pipeline: str, signal: str) -> list[str]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import prometheus_client
 
+from ..component.errors import PermanentError
 from ..component.interfaces import Transform
 from ..component.registry import factory_of
 from ..otlp import splitting
-from ..otlp.batch import Batch, Payload
+from ..otlp.batch import NO_METADATA, Batch, Metadata, Payload
 from ..otlp.signals import Signal
 from ..telemetry.metrics import counter, histogram
 
@@ -57,15 +58,19 @@ class Chain:
         self._last = self._steps[-1] if self._steps and not self._rechecks else None
         self._duration = DURATION.labels(pipeline)
 
-    def run(self, payload: Payload, observe: Observer | None = None) -> Payload:
+    def run(
+        self, payload: Payload, observe: Observer | None = None, metadata: Metadata = NO_METADATA
+    ) -> Payload:
         """The result is `payload` itself if nothing changed."""
         started = time.perf_counter()
-        result = self._run(payload, observe, passed_over=())
+        result = self._run(payload, observe, metadata, passed_over=())
         self._duration.observe(time.perf_counter() - started)
         return result
 
-    def _run(self, payload: Payload, observe: Observer | None, passed_over: tuple[str, ...]) -> Payload:
-        batch, counts = Batch(self._signal, payload), [payload.items]
+    def _run(
+        self, payload: Payload, observe: Observer | None, metadata: Metadata, passed_over: tuple[str, ...]
+    ) -> Payload:
+        batch, counts = Batch(self._signal, payload, metadata), [payload.items]
         try:
             for step in self._steps:
                 batch.closes_early = step is self._last and not observe
@@ -75,6 +80,8 @@ class Chain:
             for step in self._rechecks:
                 if step.name not in passed_over:
                     step.transform.recheck(batch)
+        except PermanentError:
+            raise
         except Exception:
             log.exception("%s failed on a record", step.name)
         else:
@@ -85,11 +92,11 @@ class Chain:
         del batch  # It may be half edited, so the work starts again from the bytes.
         if payload.items > 1:
             halves = splitting.halve(self._signal, payload)
-            return splitting.join([self._run(half, observe, passed_over) for half in halves])
+            return splitting.join([self._run(half, observe, metadata, passed_over) for half in halves])
         drops = factory_of("processors", step.name).fails_closed
         FAILED.labels(step.name, self._signal.name, "dropped" if drops else "passed").inc()
         if not drops:
-            return self._run(payload, observe, (*passed_over, step.name))
+            return self._run(payload, observe, metadata, (*passed_over, step.name))
         self._count([*counts, 0])
         return Payload(b"", 0)
 

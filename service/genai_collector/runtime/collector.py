@@ -209,7 +209,7 @@ def _exporter_facts(config: Config, name: str) -> object:
 
 
 def _queues(exporters: Iterable[QueuedExporter]) -> list[DurableExporter]:
-    return [each for exporter in exporters for each in exporter.by_signal.values()]
+    return [each for exporter in exporters for each in exporter.queues]
 
 
 async def _finish(graph: Graph) -> None:

@@ -8,7 +8,7 @@ import prometheus_client
 
 from ..component.interfaces import Consumer
 from ..delivery.receipts import Receipts
-from ..otlp.batch import Batch, Payload
+from ..otlp.batch import Batch, Metadata, Payload
 from ..util.threads import LARGE, offload_if_large
 from .admin.tap import Tap, TapEvent, collect_rules
 from .chain import Chain, Observer
@@ -29,17 +29,18 @@ class Transforms:
 
     async def consume(self, batches: list[Batch]) -> None:
         signal, tap = batches[0].signal, self._tap if self._tap and self._tap.readers else None
+        metadata = batches[0].metadata
         results: list[Batch] = []
         events: list[TapEvent] = []
         while batches:
             rules: list[list[str]] = []
             observe = partial(collect_rules, rules) if tap and tap.has_room else None
             if batches[0].payload.size <= LARGE:
-                result = self._chain.run(batches.pop(0).payload, observe)
+                result = self._chain.run(batches.pop(0).payload, observe, metadata)
             else:
-                result = await self._run_in_thread(batches.pop(0).payload, observe)
+                result = await self._run_in_thread(batches.pop(0).payload, observe, metadata)
             if result.items:
-                results.append(Batch(signal, result))
+                results.append(Batch(signal, result, metadata))
                 events += [TapEvent(self._pipeline, result, rules)] if tap else []
             if batches:
                 await asyncio.sleep(0)  # Other requests pass between the pieces of a large one.
@@ -48,8 +49,8 @@ class Transforms:
         if tap:
             tap.publish(events)
 
-    async def _run_in_thread(self, payload: Payload, observe: Observer | None) -> Payload:
-        return await offload_if_large(payload.size, lambda: self._spare().run(payload, observe))
+    async def _run_in_thread(self, payload: Payload, observe: Observer | None, metadata: Metadata) -> Payload:
+        return await offload_if_large(payload.size, lambda: self._spare().run(payload, observe, metadata))
 
 
 class Fanout:

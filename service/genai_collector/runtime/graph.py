@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from ..component.host import Host
 from ..component.interfaces import Consumer, Stage
@@ -68,10 +69,16 @@ class Graph:
         return Transforms(pipeline, chain(self._transforms), lambda: chain(spares()), downstream, tap)
 
     def _build_connector(self, name: str, signal: Signal) -> Consumer:
-        return self._stage("connectors", name, self._pipelines_of(name, signal))
-
-    def _stage(self, section: str, name: str, downstream: Consumer) -> Stage:
-        self.stages.append(
-            build(self._config, section, replace(self._host, name=name, downstream=downstream))
+        fed = listing(self._config.service.pipelines, "receivers", name, signal.name)
+        return self._stage(
+            "connectors",
+            name,
+            self._pipelines_of(name, signal),
+            pipelines={each: self._pipeline(each) for each in fed},
+            fanout=partial(self._fanout, name),
         )
+
+    def _stage(self, section: str, name: str, downstream: Consumer, **more: Any) -> Stage:
+        host = replace(self._host, name=name, downstream=downstream, **more)
+        self.stages.append(build(self._config, section, host))
         return self.stages[-1]

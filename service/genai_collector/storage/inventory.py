@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,16 +21,17 @@ class QueueUsage:
 
 
 def take_inventory(data_dir: Path) -> list[QueueUsage]:
-    """One entry for each state of each queue that has files in it."""
-    usages = []
+    """One entry for each state of each exporter and signal that has files."""
+    grouped: dict[tuple[str, Signal, str], list[segments.Entry]] = defaultdict(list)
     for owner, signal, folder in segments.folders(data_dir):
-        by_state = defaultdict(list)
-        for entry in segments.entries(folder):
-            by_state[entry.state].append(entry)
-        for state, entries in by_state.items():
-            oldest = entries[0].created_ns / 1e9
-            items, size = sum(entry.items() for entry in entries), sum(entry.size for entry in entries)
-            usages.append(
-                QueueUsage(owner, signal, state, items, size, max(0, time.time() - oldest) if oldest else 0)
-            )
+        with suppress(FileNotFoundError):  # A tenant's folder goes when it is empty.
+            for entry in segments.entries(folder):
+                grouped[owner, signal, entry.state].append(entry)
+    usages = []
+    for (owner, signal, state), entries in grouped.items():
+        oldest = min(entry.created_ns for entry in entries) / 1e9
+        items, size = sum(entry.items() for entry in entries), sum(entry.size for entry in entries)
+        usages.append(
+            QueueUsage(owner, signal, state, items, size, max(0, time.time() - oldest) if oldest else 0)
+        )
     return usages

@@ -37,7 +37,10 @@ class Selection:
 
     def requeue(self, to: str | None) -> tuple[int, int, int]:
         def move(segment: Segment, signal: Signal, items: int) -> None:
-            folder = segments.folder_of(self.data_dir, to, signal) if to else segment.path.parent
+            folder = segment.path.parent
+            # A tenant's data stays with its headers.
+            if to and folder.parents[1].name != segments.TENANTS:
+                folder = segments.folder_of(self.data_dir, to, signal)
             make_private_folder(folder)
             segment.rename(QUEUED, items, folder)
             sync_folder(folder)

@@ -26,6 +26,8 @@ State = Literal["queued", "rejected", "too_large", "failing", "damaged", "undeco
 RETRYABLE_STATES = ("rejected", "too_large", "failing")
 QUEUED: State = "queued"
 
+# The folder, in an exporter's own, of its queues for data with passed headers.
+TENANTS = "tenants"
 _NAME = re.compile(rf"(\d+)-[0-9a-f]+(?:-(\d+))?\.([a-z_]+)\.v{records.FORMAT_VERSION}")
 
 
@@ -59,9 +61,10 @@ def folder_of(data_dir: Path, owner: str, signal: Signal) -> Path:
 
 def folders(data_dir: Path) -> Iterator[tuple[str, Signal, Path]]:
     """Every queue in a data folder, with the component that owns it."""
-    for folder in sorted(data_dir.glob("queue/*/*")):
-        if folder.name in SIGNALS and folder.is_dir():
-            yield unquote(folder.parent.name), SIGNALS[folder.name], folder
+    for owner in sorted(data_dir.glob("queue/*")):
+        for folder in (*sorted(owner.glob("*")), *sorted(owner.glob(f"{TENANTS}/*/*"))):
+            if folder.name in SIGNALS and folder.is_dir():
+                yield unquote(owner.name), SIGNALS[folder.name], folder
 
 
 def entries(folder: Path) -> list[Entry]:

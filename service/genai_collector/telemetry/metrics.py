@@ -16,19 +16,32 @@ from prometheus_client import (
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 REGISTRY = CollectorRegistry()
+# For metrics whose label names the config chooses, so that one name can be declared again.
+_MORE_REGISTRIES: list[CollectorRegistry] = []
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 
-def counter(name: str, meaning: str, *labels: str) -> Counter:
-    return Counter(name, meaning, labels, registry=REGISTRY)
+def another_registry() -> CollectorRegistry:
+    _MORE_REGISTRIES.append(CollectorRegistry())
+    return _MORE_REGISTRIES[-1]
+
+
+def counter(name: str, meaning: str, *labels: str, registry: CollectorRegistry = REGISTRY) -> Counter:
+    return Counter(name, meaning, labels, registry=registry)
 
 
 def gauge(name: str, meaning: str, *labels: str) -> Gauge:
     return Gauge(name, meaning, labels, registry=REGISTRY)
 
 
-def histogram(name: str, meaning: str, *labels: str, buckets: Sequence[float] = _SECONDS) -> Histogram:
-    return Histogram(name, meaning, labels, registry=REGISTRY, buckets=buckets)
+def histogram(
+    name: str,
+    meaning: str,
+    *labels: str,
+    buckets: Sequence[float] = _SECONDS,
+    registry: CollectorRegistry = REGISTRY,
+) -> Histogram:
+    return Histogram(name, meaning, labels, registry=registry, buckets=buckets)
 
 
 # A sample's name and labels.
@@ -47,13 +60,15 @@ Snapshot = dict[str, Family]
 
 
 def snapshot(metrics: Iterable[Metric] | None = None) -> Snapshot:
+    if metrics is None:
+        return summed(snapshot(each.collect()) for each in (REGISTRY, *_MORE_REGISTRIES))
     return {
         metric.name: Family(
             metric.type,
             metric.documentation,
             {(sample.name, tuple(sample.labels.items())): sample.value for sample in metric.samples},
         )
-        for metric in metrics or REGISTRY.collect()
+        for metric in metrics
         if metric.samples
     }
 

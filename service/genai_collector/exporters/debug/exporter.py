@@ -3,6 +3,7 @@
 import asyncio
 import sys
 
+from ...component.authentication import NONE_PASSED, PassedHeaders
 from ...component.host import Host
 from ...otlp.batch import Batch, Payload
 from ...otlp.codec import json_encode
@@ -19,7 +20,9 @@ class DebugExporter(Exporter):
     def describe(self, signal: Signal) -> str:
         return f"standard output ({self._verbosity})"
 
-    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
+    async def send(
+        self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
+    ) -> Outcome:
         lines = [f"{signal.name}: {payload.items} {signal.noun}, {len(payload.data)} bytes"]
         if self._verbosity == "detailed":
             lines.append(json_encode.encode(signal, payload.data).decode())

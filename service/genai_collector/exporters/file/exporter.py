@@ -9,6 +9,7 @@ import stat
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ...component.authentication import NONE_PASSED, PassedHeaders
 from ...component.host import Host
 from ...config.errors import ConfigError
 from ...otlp.batch import Payload
@@ -42,7 +43,9 @@ class FileExporter(Exporter):
             "to bound them, set `rotation.max_backups` for this exporter in a config file"
         )
 
-    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
+    async def send(
+        self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
+    ) -> Outcome:
         line = await offload_if_large(
             len(payload.data), lambda: json_encode.encode(signal, payload.data) + b"\n"
         )

@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from typing import Any
 
+from ...component.authentication import NONE_PASSED, PassedHeaders
 from ...component.host import Host
 from ...net import kafka
 from ...otlp import splitting
@@ -70,7 +71,9 @@ class KafkaExporter(Exporter):
             f"Kafka topic {self._settings.topic_names(signal.name)[0]} at {', '.join(self._settings.brokers)}"
         )
 
-    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
+    async def send(
+        self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
+    ) -> Outcome:
         if self._tls() is not self._tls_in_use:
             self._connect()
         records = self._records(signal, payload)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from ...component.factory import Factory
 from ...config.addresses import Address, GrpcEndpoint, grpc_address
+from ...config.security import unenforced_version
 from ...config.settings import (
     Ignored,
     PositiveSeconds,
@@ -38,6 +39,9 @@ class GrpcExporterSettings(OtlpExporterSettings, frozen=True, kw_only=True):
     def uses_tls(self) -> bool:
         scheme = self.endpoint.partition("://")[0].lower()
         return scheme == "https" or (scheme != "http" and not self.tls.insecure)
+
+    def notes(self) -> list[str]:
+        return unenforced_version(self.tls)
 
     def destination(self, signal: str) -> tuple[str, Address]:
         return "OTLP/gRPC", grpc_address(self.endpoint)

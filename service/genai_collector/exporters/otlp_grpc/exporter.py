@@ -7,6 +7,7 @@ from typing import Any
 
 import grpc
 
+from ...component.authentication import NONE_PASSED, Outgoing, PassedHeaders
 from ...component.host import Host
 from ...config.addresses import grpc_address
 from ...net.proxy import proxy_for
@@ -44,12 +45,10 @@ class GrpcExporter(Exporter):
         self.max_bytes = settings.max_request_size
         self.timeout = settings.timeout
         self._settings = settings
-        self._tokens = settings.auth and host.extensions[settings.auth.authenticator]
+        self.authenticator = host.extensions[settings.auth.authenticator] if settings.auth else None
         self._address = grpc_address(settings.endpoint)
-        self._metadata = tuple(
-            (name.lower(), value.encode() if name.lower().endswith("-bin") else value.strip())
-            for name, value in settings.headers.items()
-        )
+        self._headers = {name.lower(): value.strip() for name, value in settings.headers.items()}
+        self._metadata = _as_metadata(self._headers)
         self._compresses = settings.compression == "gzip" and precompressed.IS_AVAILABLE
         # Calls in flight on each channel. All but the current one are closed after their last call.
         self._channel_calls: Counter[grpc.aio.Channel] = Counter()
@@ -111,10 +110,14 @@ class GrpcExporter(Exporter):
     def address_labels(self, signal: Signal) -> tuple[str, str, str]:
         return self._address.host, str(self._address.port), ""
 
-    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
+    async def send(
+        self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
+    ) -> Outcome:
         metadata = self._metadata
-        if self._tokens:
-            metadata += ((self._tokens.header, self._tokens.current()[0]),)
+        if self.authenticator:
+            request = Outgoing(self._headers.copy(), passed)
+            await self.authenticator.authorize(request)
+            metadata = _as_metadata(request.headers)
         message = payload.data
         if self._compresses:
             message = await offload_if_large(len(message), partial(compress, "gzip", message))
@@ -126,6 +129,8 @@ class GrpcExporter(Exporter):
             response = await self._calls[signal](message, timeout=timeout, metadata=metadata)
         except grpc.RpcError as error:
             outcome = _classify(error)
+            if self.authenticator and error.code() == _Code.UNAUTHENTICATED:
+                self.authenticator.on_refused()
             # A NAT or a load balancer may have forgotten the connection, which grpcio would use for ever.
             if outcome.verdict is Verdict.TIMEOUT and channel is self._channel:
                 self._connect()
@@ -146,6 +151,12 @@ class GrpcExporter(Exporter):
 
     async def shutdown(self) -> None:
         await self._channel.close()
+
+
+def _as_metadata(headers: dict[str, str]) -> tuple[tuple[str, str | bytes], ...]:
+    return tuple(
+        (name, value.encode() if name.endswith("-bin") else value) for name, value in headers.items()
+    )
 
 
 def _classify(error: Any) -> Outcome:

@@ -12,6 +12,7 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
+from ...component.authentication import NONE_PASSED, Outgoing, PassedHeaders
 from ...component.host import Host
 from ...config.addresses import http_address
 from ...net.proxy import proxy_for
@@ -42,7 +43,7 @@ class HttpExporter(Exporter):
         self.max_bytes = settings.max_request_size
         self.timeout = settings.timeout
         self._settings = settings
-        self._tokens = settings.auth and host.extensions[settings.auth.authenticator]
+        self.authenticator = host.extensions[settings.auth.authenticator] if settings.auth else None
         self._urls = {signal: URL(url) for name, signal in SIGNALS.items() if (url := settings.url(name))}
         self._proxies = {
             signal: settings.proxy_url or proxy_for(http_address(str(url)), url.scheme == "https")
@@ -68,11 +69,14 @@ class HttpExporter(Exporter):
         url = self._urls[signal]
         return url.host or "", str(url.port), url.path
 
-    async def send(self, signal: Signal, payload: Payload, timeout: float) -> Outcome:
+    async def send(
+        self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
+    ) -> Outcome:
         settings, headers = self._settings, self._headers
         body = await offload_if_large(len(payload.data), partial(self._body, signal, payload.data))
-        if self._tokens:
-            headers = {**headers, self._tokens.header: self._tokens.current()[0]}
+        if self.authenticator:
+            headers = headers.copy()
+            await self.authenticator.authorize(Outgoing(headers, passed, str(self._urls[signal]), body))
         try:
             async with self._session.post(
                 self._urls[signal],
@@ -96,6 +100,8 @@ class HttpExporter(Exporter):
                 )
             rejected = _rejected(signal, answer, response.content_type) if answer else 0
             return Outcome(Verdict.ACCEPTED, rejected=rejected, bytes_sent=len(body))
+        if self.authenticator and response.status == 401:
+            self.authenticator.on_refused()
         verdict = _VERDICTS.get(response.status, Verdict.BLOCKED)
         return Outcome(verdict, f"HTTP {response.status}", _delay(response.headers))
 

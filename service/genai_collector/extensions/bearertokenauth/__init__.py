@@ -16,5 +16,8 @@ class BearerToken(AuthenticatorSettings, frozen=True):
         if sum(map(bool, (self.token, self.tokens, self.filename))) != 1 or not all(self.tokens):
             raise ValueError("set exactly one of token, tokens and filename, and leave none empty")
 
+    def check_use(self, section: str, component: str) -> None:
+        """Any component can."""
+
 
 FACTORY = Factory(BearerToken, "tokens:Tokens")

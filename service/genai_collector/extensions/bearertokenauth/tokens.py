@@ -2,19 +2,23 @@
 
 import hmac
 
+from ...component.authentication import Authenticator, Outgoing
 from ...component.host import Host
 from ...config.errors import ConfigError
 from ...net.watched import Watched, read_secret
 from . import BearerToken
 
 
-class Tokens:
+class Tokens(Authenticator):
     def __init__(self, settings: BearerToken, host: Host) -> None:
         self.header = settings.header.lower()
         self._settings = settings
         self.current = Watched([settings.filename], self._load).current
 
-    def admits(self, presented: str) -> bool:
+    async def authorize(self, request: Outgoing) -> None:
+        request.headers[self.header] = self.current()[0]
+
+    async def admits(self, presented: str) -> bool:
         if self._settings.scheme:
             scheme, _, token = presented.partition(" ")
             if scheme.lower() == self._settings.scheme.lower():

@@ -11,6 +11,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 from ...component.host import Host
 from ...component.interfaces import Transform
 from ...genai import names, recognition
+from ...otlp import values
 from ...otlp.batch import Batch
 from ...otlp.crowding import ITEM_TYPES, is_crowded
 from ...otlp.record import Record
@@ -21,8 +22,8 @@ from .ledger import Amounts, CallSite, ledger_for
 from .prices import Prices
 from .rates import undated
 
-# A call, where it was seen, and its cost if that is known.
-Seen = tuple[CallSite, ModelCall, float | None]
+# A call, where it was seen, its cost if that is known, and the values of the user's own labels.
+Seen = tuple[CallSite, ModelCall, float | None, meters.Labels]
 
 
 class Usage(Transform):
@@ -30,6 +31,8 @@ class Usage(Transform):
         self._prices = Prices(settings.prices, host.name)
         self._ledger = ledger_for(host.data_dir)
         self._max_label_sets = settings.max_label_sets
+        self._label_keys = settings.labels
+        self._meters = meters.meters_for(settings.label_names)
 
     def apply(self, batch: Batch) -> None:
         records = batch.records(recognition.MARKERS, partial(is_crowded, ITEM_TYPES[batch.signal], depth=1))
@@ -50,7 +53,8 @@ class Usage(Transform):
             if cost is not None and names.COST_USD not in record.keys:
                 record.append(names.COST_USD).double_value = cost
                 record.fired.append("usage")
-            seen.append((CallSite(*_ids(record), service, library), call, cost))
+            own_labels = tuple([_own_label(record, key) for key in self._label_keys])
+            seen.append((CallSite(*_ids(record), service, library), call, cost, own_labels))
         return seen
 
     def _cost(self, call: ModelCall) -> float | None:
@@ -58,19 +62,24 @@ class Usage(Transform):
 
     def _count(self, seen: list[Seen]) -> None:
         with self._ledger.locked():
-            news = [self._ledger.enter(report, call, cost or 0) for report, call, cost in seen]
+            news = [self._ledger.enter(report, call, cost or 0) for report, call, cost, _ in seen]
         alike: dict[tuple[meters.Labels, str, bool], list[tuple[Amounts, int]]] = defaultdict(list)
-        for (report, call, cost), new in zip(seen, news, strict=True):
+        for (report, call, cost, own_labels), new in zip(seen, news, strict=True):
             if new and any(new):
                 # A failed call has no response, and shares its labels with the good ones all the same.
                 model = undated(call.request_model or call.response_model)
-                labels = (report.service, call.provider, model, call.operation)
+                labels = (report.service, call.provider, model, call.operation, *own_labels)
                 is_priced = cost is not None or not (
                     any(call.tokens) or (call.outcome != "error" and call.operation)
                 )
                 alike[labels, call.outcome, is_priced].append((new, call.end - call.start))
         for (labels, outcome, is_priced), calls in alike.items():
-            meters.count(labels, outcome, is_priced, calls, self._max_label_sets)
+            self._meters.count(labels, outcome, is_priced, calls, self._max_label_sets)
+
+
+def _own_label(record: Record, key: str) -> str:
+    value = (record if key in record.keys else record.resource).value(key)
+    return str(values.read(value)).lower() if values.type_of(value) in (int, float, bool) else label(value)
 
 
 def _ids(record: Record) -> tuple[bytes, bytes]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from ...component.factory import Factory
 from ...config.addresses import ListenAddress
-from ...config.security import Auth, ServerTls
+from ...config.security import Auth, ServerTls, unenforced_version
 from ...config.settings import (
     GO_TUNING,
     NEEDS_RESTART,
@@ -19,7 +19,6 @@ from ...config.settings import (
 )
 
 GRPC, HTTP = "OTLP/gRPC", "OTLP/HTTP"
-_NO_METADATA = Ignored("no component reads request metadata")
 _UPLOAD_TIME = Ignored("a request has two minutes to arrive, and less when memory is short")
 
 
@@ -44,7 +43,7 @@ class HttpListener(Settings, frozen=True):
     write_timeout: Annotated[Any, GO_TUNING] = None
     idle_timeout: Annotated[Any, GO_TUNING] = None
     keepalive: Annotated[Any, GO_TUNING] = None
-    include_metadata: Annotated[Any, _NO_METADATA] = None
+    include_metadata: bool = False
 
 
 class ServerParameters(Settings, frozen=True):
@@ -70,7 +69,10 @@ class GrpcListener(Settings, frozen=True):
     read_buffer_size: Annotated[Any, GO_TUNING] = None
     write_buffer_size: Annotated[Any, GO_TUNING] = None
     max_concurrent_streams: Annotated[Any, Ignored("the memory budget bounds what is in flight")] = None
-    include_metadata: Annotated[Any, _NO_METADATA] = None
+    include_metadata: bool = False
+
+    def notes(self) -> list[str]:
+        return unenforced_version(self.tls)
 
 
 class Protocols(Settings, frozen=True):

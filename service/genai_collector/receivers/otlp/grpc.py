@@ -16,7 +16,7 @@ from ...net.watched import Watched, read_secret
 from ...otlp import status
 from ...otlp.signals import SIGNALS, Signal
 from ..base import Receiver, ReceiverHost
-from ..intake import Body, Intake, Unauthenticated
+from ..intake import Body, Intake, Unauthenticated, metadata_of
 from . import GRPC, GrpcListener
 from .grpc_reader import MessageReader
 
@@ -46,7 +46,7 @@ class GrpcReceiver(Receiver):
             self._certificates = Watched(
                 [tls.client_ca_file, tls.cert_file, tls.key_file], partial(_certificates, tls)
             )
-        self._tokens = settings.auth and host.extensions[settings.auth.authenticator]
+        self._authenticator = settings.auth and host.extensions[settings.auth.authenticator]
         self._intakes = host.intakes("grpc")
 
     async def reconfigure(self, settings: GrpcListener, host: ReceiverHost) -> bool:
@@ -139,13 +139,16 @@ class GrpcReceiver(Receiver):
 
     async def _export(self, intake: Intake, context: Any) -> bytes:
         try:
-            if self._tokens:
-                presented = dict(context.invocation_metadata()).get(self._tokens.header, "")
-                if not self._tokens.admits(presented):
+            if self._authenticator:
+                presented = dict(context.invocation_metadata()).get(self._authenticator.header, "")
+                if not await self._authenticator.admits(presented):
                     raise Unauthenticated
             with intake.budget.lease() as lease:
                 chunks = [await self._reader.read(context, lease)]
-                await intake.accept(Body(chunks, self._limit, _encoding_of(chunks[0])), lease)
+                metadata = metadata_of(
+                    context.invocation_metadata() if self._settings.include_metadata else ()
+                )
+                await intake.accept(Body(chunks, self._limit, _encoding_of(chunks[0])), lease, metadata)
         except Exception as error:
             failure = intake.failure(error)
         else:

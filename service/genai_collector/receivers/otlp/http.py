@@ -19,7 +19,7 @@ from ...otlp.codec.wire import BadData
 from ...otlp.signals import SIGNALS
 from ..base import Receiver, ReceiverHost
 from ..budget import Lease
-from ..intake import UPLOAD_TIMEOUT, Body, Failure, Unauthenticated
+from ..intake import UPLOAD_TIMEOUT, Body, Failure, Unauthenticated, metadata_of
 from . import HTTP, HttpListener
 from .cors import cors_headers
 
@@ -32,7 +32,6 @@ _HTTP_STATUS = {
     code_pb2.UNAVAILABLE: 503,
 }
 _ERROR_HEADERS = {
-    401: {"WWW-Authenticate": "Bearer"},
     405: {"Allow": "POST"},
     503: {"Retry-After": str(status.RETRY_SECONDS)},
 }
@@ -47,7 +46,7 @@ class HttpReceiver(Receiver):
     def _configure(self, settings: HttpListener, host: ReceiverHost) -> None:
         self._settings = settings
         self._tls = settings.tls and server_context(settings.tls)
-        self._tokens = settings.auth and host.extensions[settings.auth.authenticator]
+        self._authenticator = settings.auth and host.extensions[settings.auth.authenticator]
         self._intakes = {
             "/" + getattr(settings, f"{signal.name}_url_path").lstrip("/"): intake
             for signal, intake in host.intakes("http").items()
@@ -94,16 +93,23 @@ class HttpReceiver(Receiver):
                 Failure(code_pb2.INVALID_ARGUMENT, f"Content-Type must be {_PROTOBUF} or {_JSON}"), False, 415
             )
         try:
-            if self._tokens and not self._tokens.admits(headers.get(self._tokens.header, "")):
+            if self._authenticator and not await self._authenticator.admits(
+                headers.get(self._authenticator.header, "")
+            ):
                 raise Unauthenticated
             encoding = headers.get("Content-Encoding", "").strip().lower().removeprefix("identity")
             with intake.budget.lease() as lease:
                 body = Body(
                     await self._read(request, lease), self._settings.max_request_body_size, encoding, is_json
                 )
-                await intake.accept(body, lease)
+                await intake.accept(
+                    body, lease, metadata_of(headers.items() if self._settings.include_metadata else ())
+                )
         except Exception as error:
-            return _error(intake.failure(error), is_json)
+            response = _error(intake.failure(error), is_json)
+            if self._authenticator and isinstance(error, Unauthenticated):
+                response.headers["WWW-Authenticate"] = self._authenticator.challenge
+            return response
         return web.Response(body=b"{}" if is_json else b"", headers={"Content-Type": content_type})
 
     async def _read(self, request: web.BaseRequest, lease: Lease) -> list[bytes]:

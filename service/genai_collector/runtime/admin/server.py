@@ -85,7 +85,7 @@ class AdminServer:
         return web.Response(text="ok\n")
 
     async def _tail(self, request: web.BaseRequest) -> web.StreamResponse:
-        if not self._tokens.admits(request.headers.get("Authorization", "")):
+        if not await self._tokens.admits(request.headers.get("Authorization", "")):
             text = "send `Authorization: Bearer` with the token in admin.token in the data folder\n"
             return web.Response(status=401, text=text, headers={"WWW-Authenticate": "Bearer"})
         if not set(request.query) <= set(Filter._fields):
