@@ -28,7 +28,9 @@ def _trials() -> dict[str, Trial]:
         "chat, as log records": Trial(ours, workloads.converted(chat, workloads.as_logs)),
         **{f"chat, `{option}`": Trial(subjects.ours(option), chat) for option in _ALL_PROCESSORS},
         "chat, all three": Trial(subjects.ours(*_ALL_PROCESSORS), chat),
-        "OpenInference": Trial(ours, captured("openinference-*", "traces"), 10, check_rewritten=False),
+        "OpenInference": Trial(
+            ours, captured("openinference-openai-0.*", "traces"), 10, check_rewritten=False
+        ),
     }
 
 

@@ -110,10 +110,6 @@ class Record:
     def set(self, key: str, content: Any) -> None:
         values.write(self.edit(key), content)
 
-    def set_messages(self, key: str, parsed: Any) -> None:
-        """They leave structured if they came so, and as JSON text otherwise."""
-        values.write_json(self.edit(key), parsed)
-
     def edit(self, key: str) -> Value:
         """The value to write to, which is added if it is absent."""
         self.changed = True

@@ -77,6 +77,11 @@ _IBAN = (
     rf"{EDGE}([A-Z][A-Z]\d\d[A-Z0-9]{{11,30}}|[a-z][a-z]\d\d(?:[a-z]{{4}})?\d{{10}}[a-z0-9]{{0,20}}"
     rf"|[A-Za-z][A-Za-z]\d\d(?:(?:{SPACE}|-)[A-Za-z0-9]{{4}}){{2,7}}(?:(?:{SPACE}|-)[A-Za-z0-9]{{1,4}})?)"
 )
+# Every expression that counts the characters of an id multiplies the states that RE2 has to build.
+_IBAN_HINT = (
+    rf"[A-Z][A-Z]\d\d[A-Z0-9]{{7}}|[a-z]\d{{10}}"
+    rf"|[A-Za-z][A-Za-z]\d\d(?:(?:{SPACE}|-)[A-Za-z0-9]{{4}}){{2}}"
+)
 _IBAN_COUNTRIES = {
     15: "NO", 16: "BE", 18: "DK FI FK FO GL NL SD", 19: "MK SI", 20: "AT BA EE KZ LT LU MN XK",
     21: "CH HR LI LV", 22: "BG BH CR DE GB GE IE ME RS VA", 23: "AE GI IL IQ OM SO TL",
@@ -142,7 +147,7 @@ CARD = (
     Detector("card", _CARD, _confirm_card, hint=_CARD_HINT),
     *_named_number("card", _SECURITY_CODE, r"\d{3,4}"),
 )
-IBAN = (Detector("iban", _IBAN, _confirm_iban),)
+IBAN = (Detector("iban", _IBAN, _confirm_iban, hint=_IBAN_HINT),)
 SSN = (Detector("ssn", _SSN, _confirm_ssn), *_named_number("ssn", _SSN_WORD, r"\d{3}[ .\-]?\d\d[ .\-]?\d{4}"))
 IP = (Detector("ip", _IPV4, _confirm_ip), Detector("ip", _IPV6, _confirm_ip))
 PIN = _named_number("secret", _PIN, r"\d{4,8}")
