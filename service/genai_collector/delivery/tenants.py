@@ -61,8 +61,10 @@ class Tenants:
     async def run(self) -> None:
         async with self._tasks:
             self._tasks.create_task(self.own.run())
+            is_first = True
             while not self._stopping.is_set():
-                await self._sweep()
+                await self._sweep(is_first)
+                is_first = False
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._stopping.wait(), _SWEEP_INTERVAL)
             for exporter in self.exporters:
@@ -72,15 +74,15 @@ class Tenants:
         self._grace = grace
         self._stopping.set()
 
-    async def _sweep(self) -> None:
+    async def _sweep(self, is_first: bool) -> None:
         """Finds what an earlier run, another worker or `queue retry` has left."""
         folder = self.own.queue.folder
         if not (folder.parent / segments.TENANTS).is_dir():
             return
         self._retire_idle()
         for headers, has_data in await asyncio.to_thread(tenants.stored_beside, folder):
-            # One with no data is opened too, since closing it removes its headers.
-            if has_data or len(self._active) < _MOST_ACTIVE:
+            # After a crash, one with no data is opened too, since closing it removes its headers.
+            if has_data or (is_first and len(self._active) < _MOST_ACTIVE):
                 with suppress(RetryableError):
                     self._tenant(headers)
 

@@ -131,7 +131,7 @@ class _Reader:
                     del records[:handled]
             except Exception as error:
                 self._intake.failure(error)
-                # Extraction them again, instead of holding them, keeps this member answering its group.
+                # Reading them again, instead of holding them, keeps this member answering its group.
                 await asyncio.to_thread(self._rewind, records)
                 await asyncio.sleep(RETRY_SECONDS)
 
