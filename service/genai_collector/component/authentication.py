@@ -1,5 +1,6 @@
 """What an authenticator owes to the receivers and exporters that name it."""
 
+import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -43,3 +44,7 @@ class Authenticator:
 
     def on_refused(self) -> None:
         """The destination has turned the credentials down."""
+
+
+def basic_header(user: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()

@@ -48,11 +48,8 @@ def _invalid(node: Any, problem: str) -> InvalidStatement:
 
 
 def contexts_named_in(tree: Node) -> set[str]:
-    named = {
-        paths.OTHER_NAMES.get(first, first)
-        for path in tree.find_data("path")
-        for first in [str(path.children[0])]
-    }
+    firsts = {str(path.children[0]) for path in tree.find_data("path")}
+    named = {paths.OTHER_NAMES.get(first, first) for first in firsts}
     calls_is_root = any(call.children[0] == "IsRootSpan" for call in tree.find_data("call"))
     return named & paths.CONTEXTS.keys() | ({"span"} if calls_is_root else set())
 
@@ -186,9 +183,7 @@ class Compiler:
         )
 
     def _converter(self, name: Any, arguments: Node, key_nodes: Node) -> Expression:
-        if name not in CONVERTERS or (
-            name == "IsRootSpan" and "span" not in paths.CONTEXTS[self._context][:1]
-        ):
+        if name not in CONVERTERS or (name == "IsRootSpan" and self._context != "span"):
             raise _invalid(name, f"the converter {name} is not supported here")
         call, given = self._call(name, CONVERTERS[name], arguments)
         if name == "Coalesce":

@@ -88,9 +88,7 @@ def _is_match(target: Text, pattern: Pattern) -> bool:
 
 
 def _extract_patterns(target: str, pattern: Pattern) -> dict[str, str]:
-    match = pattern.search(target)
-    groups = sorted(pattern.compiled.groupindex.items(), key=lambda pair: pair[1])
-    return {name: match.group(number) or "" for name, number in groups} if match else {}
+    return pattern.named_groups(target)
 
 
 def _split(target: str, delimiter: str) -> list[str]:

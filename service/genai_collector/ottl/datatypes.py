@@ -166,5 +166,11 @@ class Pattern:
         # Keys repeat, and a search costs microseconds.
         self._matches = lru_cache(maxsize=1024)(lambda text: self.search(text) is not None)
 
+    def named_groups(self, text: str) -> dict[str, str]:
+        """Those of the first match, in their order. Empty if there is no match."""
+        match = self.search(text)
+        groups = sorted(self.compiled.groupindex.items(), key=lambda pair: pair[1])
+        return {name: match.group(number) or "" for name, number in groups} if match else {}
+
     def matches(self, text: str) -> bool:
         return self._matches(text) if len(text) < 200 else self.search(text) is not None

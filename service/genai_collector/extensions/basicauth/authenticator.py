@@ -6,7 +6,7 @@ import hashlib
 
 from passlib.context import CryptContext
 
-from ...component.authentication import Authenticator, Outgoing
+from ...component.authentication import Authenticator, Outgoing, basic_header
 from ...component.host import Host
 from ...config.errors import ConfigError
 from ...net.watched import Watched, read_secret, secret_text
@@ -65,5 +65,6 @@ class BasicAuth(Authenticator):
 
 
 def _header(client: ClientAuth) -> str:
-    pair = f"{secret_text(client.username_file, client.username)}:{secret_text(client.password_file, client.password)}"
-    return f"Basic {base64.b64encode(pair.encode()).decode()}"
+    return basic_header(
+        secret_text(client.username_file, client.username), secret_text(client.password_file, client.password)
+    )

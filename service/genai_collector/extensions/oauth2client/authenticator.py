@@ -1,7 +1,6 @@
 """Fetches a token, and a new one before it expires or after it is refused."""
 
 import asyncio
-import base64
 import math
 import time
 from typing import Any
@@ -10,7 +9,7 @@ from urllib.parse import quote_plus
 import aiohttp
 import msgspec
 
-from ...component.authentication import Authenticator, NoCredentials, Outgoing
+from ...component.authentication import Authenticator, NoCredentials, Outgoing, basic_header
 from ...component.host import Host
 from ...config.addresses import http_address
 from ...config.errors import ConfigError
@@ -69,8 +68,8 @@ class OAuthClient(Authenticator):
             form["scope"] = " ".join(settings.scopes)
         try:
             credentials = self._credentials()
-            basic = base64.b64encode(":".join(map(quote_plus, credentials.values())).encode()).decode()
-            status, body = await self._post(data=form, headers={"Authorization": f"Basic {basic}"})
+            basic = basic_header(*map(quote_plus, credentials.values()))
+            status, body = await self._post(data=form, headers={"Authorization": basic})
             if status in (400, 401, 403):  # Some servers take the credentials only in the form.
                 status, body = await self._post(data=form | credentials)
             if status != 200:

@@ -79,9 +79,9 @@ class Action:
                 elif given is not None:
                     record.set(key, given)
         elif action == "extract":
-            if pattern and type(text := record.get(key)) is str and (match := pattern.search(text)):
-                for name, number in sorted(pattern.compiled.groupindex.items(), key=lambda pair: pair[1]):
-                    record.set(name, match.group(number) or "")
+            if pattern and type(text := record.get(key)) is str:
+                for name, found in pattern.named_groups(text).items():
+                    record.set(name, found)
         elif action == "convert":
             with suppress(*FAILURES):
                 if (

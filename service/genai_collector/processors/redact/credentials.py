@@ -40,14 +40,14 @@ _PARAMETERS = (
     rf"(?i:authorization){_HEADER_END}(?:Digest|OAuth|AWS4-HMAC-SHA256|Signature|Hawk) (\w+=[^\r\n']+)"
 )
 _COMMANDS = (
-    r"""curl .*(?:-u|--user)[ =]?["']?[^\s:"']*:""",
-    r"(?:mysql\w*|mariadb) (?:.* )?-p",
-    r"(?:sshpass|mongo\w*|(?:docker|podman|az|oc|registry) login) (?:.* )?-p ?",
-    r"redis-cli (?:.* )?-a ",
-    r"sqlcmd (?:.* )?-P ?",
+    r"""curl .*?(?:-u|--user)[ =]?["']?[^\s:"']*:""",
+    r"(?:mysql\w*|mariadb) (?:.*? )??-p",
+    r"(?:sshpass|mongo\w*|(?:docker|podman|az|oc|registry) login) (?:.*? )??-p ?",
+    r"redis-cli (?:.*? )??-a ",
+    r"sqlcmd (?:.*? )??-P ?",
 )
 _COMMAND = r"\b(curl|mysql[a-z]*|mariadb|sshpass|mongo[a-z]*|(?:docker|podman|az|oc|registry) login|redis-cli|sqlcmd) "
-_UP_TO_PASSWORD = re.compile("|".join(_COMMANDS).replace(".*", ".*?").replace(" )?", " )??").encode())
+_UP_TO_PASSWORD = re.compile("|".join(_COMMANDS).encode())
 _LOGIN_PAIR = r"""(?:[Aa]uth ?[=:] ?[(\[]|(?:BasicAuth|DigestAuth|\.login)\()["'][\w.@\-]+["'], ?(["'])"""
 # How far a check reads, so that time stays linear.
 _REACH = 300

@@ -158,17 +158,17 @@ def _rough_form(region: str) -> re.Pattern[bytes]:
 
 
 def _is_national(written: bytes, region: str) -> bool:
-    number = _parsed(written, region) if _rough_form(region).fullmatch(digits_of(written)) else None
+    digits = digits_of(written)
+    number = _parsed(written, region) if _rough_form(region).fullmatch(digits) else None
     if not number or not phonenumbers.is_valid_number(number):
         return False
     usual = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL).encode()
-    if digits_of(written).startswith(b"0"):
-        return digits_of(written) == digits_of(usual) and len(digits_of(usual)) > 7
+    usual_digits = digits_of(usual)
+    if digits.startswith(b"0"):
+        return digits == usual_digits and len(usual_digits) > 7
     # Without a trunk zero, only its grouping tells it from any other number.
     groups, usual_groups = _GROUP.findall(written), _GROUP.findall(usual)
-    return groups[1 - len(usual_groups) :] == usual_groups[1:] and digits_of(written).endswith(
-        digits_of(usual)
-    )
+    return groups[1 - len(usual_groups) :] == usual_groups[1:] and digits.endswith(usual_digits)
 
 
 def _is_phone(value: bytes) -> bool:
