@@ -26,6 +26,8 @@ class Request(NamedTuple):
     signal: str = "traces"
     content_type: str = "application/x-protobuf"
     encoding: str | None = None
+    # Of its items, those that a sampler does not deliver.
+    dropped: int = 0
 
 
 class BusyError(BenchError):

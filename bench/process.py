@@ -67,6 +67,12 @@ class Process:
     def resident_bytes(self) -> int:
         return sum(process.memory_info().rss for process in self._tree())
 
+    def peak_memory(self) -> int:
+        if sys.platform != "linux":
+            raise BenchError("the peak is read from /proc")
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
     def _check_alive(self) -> None:
         if self._child.poll() is not None:
             raise BenchError(f"exited with status {self._child.returncode}: {self._last_words()}")

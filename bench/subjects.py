@@ -109,10 +109,15 @@ def _ours_to_file(wiring: Wiring) -> list[str]:
 
 
 def collector(name: str, **sections: Config) -> Subject:
+    """At its best: its quickest compression, which only HTTP can choose, and fewer garbage collections."""
+
     def command(wiring: Wiring) -> list[str]:
         config = _config(wiring, sections)
         config["service"]["telemetry"] = {"metrics": {"level": "none"}, "logs": {"level": "warn"}}
-        return [str(peers.COLLECTOR), ottl.FEATURE_GATE, _config_option(wiring, config)]
+        for name, exporter in config["exporters"].items():
+            if name == "otlp_http" and wiring.compression != "none":
+                exporter["compression_params"] = {"level": 1}
+        return ["env", "GOGC=400", str(peers.COLLECTOR), ottl.FEATURE_GATE, _config_option(wiring, config)]
 
     rewrites = "transform" in sections.get("processors", {})
     return Subject(name, command, rewrites, needs=peers.COLLECTOR)

@@ -42,6 +42,8 @@ class Trial:
     export_protocol: str | None = None
     in_flight: int = 4
     check_rewritten: bool = True
+    # Seconds to go on measuring after the last request, for a subject that still has spans to drop.
+    settle: float = 0
     alongside: Callable[[Service], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
 
 
@@ -100,13 +102,18 @@ def await_delivery(service: Service, destination: Sink | JsonLinesFile, total: i
 
 
 def deliver(
-    service: Service, sender: Sender, destination: Sink | JsonLinesFile, requests: list[Request]
+    service: Service,
+    sender: Sender,
+    destination: Sink | JsonLinesFile,
+    requests: list[Request],
+    settle: float = 0,
 ) -> Sample:
     """Sends the requests, and measures until the last span has arrived."""
     items, before = sum(request.items for request in requests), destination.tally()
     cpu_before, started = service.process.cpu_seconds(), time.perf_counter()
     sender.send_all(requests)
-    await_delivery(service, destination, before.items + items)
+    time.sleep(settle)
+    await_delivery(service, destination, before.items + items - sum(request.dropped for request in requests))
     wall_seconds = time.perf_counter() - started
     return Sample(
         items,
@@ -127,12 +134,12 @@ def _samples(trial: Trial, plan: Plan) -> Generator[Sample, None, None]:
         trial.alongside(service),
     ):
         destination = JsonLinesFile(service.wiring.output_file) if trial.subject is OURS_TO_FILE else sink
-        deliver(service, sender, destination, warm_up)
+        deliver(service, sender, destination, warm_up, trial.settle)
         checked = trial.check_rewritten and trial.subject.rewrites and destination is sink
         if checked and b"reasoning" in sink.latest_request():
             raise BenchError("the output still has reasoning parts")
         for requests in rounds:
-            yield deliver(service, sender, destination, requests)
+            yield deliver(service, sender, destination, requests, trial.settle)
 
 
 def run_interleaved(trials: Mapping[Key, Trial], plan: Plan) -> dict[Key, Outcome]:

@@ -4,12 +4,10 @@ import dataclasses
 import gzip
 import json
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
 from bench import subjects
@@ -136,13 +134,6 @@ CASES = {
 }
 
 
-def _peak_bytes(service: Service) -> int:
-    if sys.platform != "linux":
-        raise BenchError("the peak is read from /proc")
-    status = Path(f"/proc/{service.process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
-
-
 def _outcome(service: Service, case: Case, requests: list[Request]) -> str:
     with service.sender(case.transport, case.in_flight) as sender:
         try:
@@ -167,7 +158,7 @@ def measure(case: Case, sink: Sink, subject: subjects.Subject) -> Row:
         return {
             "Answer": answer,
             "Seconds": Figure.of([seconds]),
-            "Peak": Figure.of([_peak_bytes(service) / _MB], " MB"),
+            "Peak": Figure.of([service.process.peak_memory() / _MB], " MB"),
             "Another sender's longest wait": Figure.of([max(waits) * 1000], " ms"),
         }
 
@@ -183,7 +174,10 @@ def _restart_with_large_spans(subject: subjects.Subject) -> Row:
             sender.send_all([Request(_span(_attribute("image", os.urandom(20 * _MB))), 1) for _ in range(9)])
         with sink.running(), running(kept, sink) as service:
             await_delivery(service, sink, 9)
-            return {"Answer": "9 of 9 delivered", "Peak": Figure.of([_peak_bytes(service) / _MB], " MB")}
+            return {
+                "Answer": "9 of 9 delivered",
+                "Peak": Figure.of([service.process.peak_memory() / _MB], " MB"),
+            }
 
 
 def run(plan: Plan) -> Iterator[Table]:

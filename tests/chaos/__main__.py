@@ -9,10 +9,11 @@ from pathlib import Path
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
+from . import whole_traces
 from .run import run
 
 
-def reported(title, **settings):
+def reported(title, run=run, **settings):
     with tempfile.TemporaryDirectory() as folder:
         report = run(Path(folder), **settings)
     print(
@@ -37,8 +38,22 @@ reports = [
         "gRPC out, two workers", rounds=arguments.rounds, seed=arguments.seed + 1, protocol="grpc", workers=2
     ),
 ]
+sampled = [
+    reported(
+        f"Joining and sampling, {workers} workers",
+        whole_traces.run,
+        rounds=arguments.rounds // 3,
+        seed=arguments.seed + workers,
+        workers=workers,
+    )
+    for workers in (1, 2)
+]
+forgetful = reported(
+    "Control: held data goes in a crash", whole_traces.run, rounds=8, seed=arguments.seed, broken=True
+)
 control = reported("Control: acknowledging before storing", rounds=10, seed=arguments.seed, broken=True)
 lost, stuck = sum(report.lost for report in reports), sum(report.stuck for report in reports)
-verdict = "lost data, as it must" if control.lost else "lost nothing, so this run proves nothing"
-print(f"lost = {lost}, stuck = {stuck}; the control {verdict}")
-sys.exit(bool(lost or stuck or not control.lost))
+has_failed, are_whole = control.lost and not forgetful.is_sound, all(report.is_sound for report in sampled)
+verdict = "lost data, as they must" if has_failed else "lost nothing, so this run proves nothing"
+print(f"lost = {lost}, stuck = {stuck}, traces whole = {are_whole}; the controls {verdict}")
+sys.exit(bool(lost or stuck or not are_whole or not has_failed))

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from genai_collector.config.errors import ConfigError
-from genai_collector.config.options import Options, load
+from genai_collector.config.loading import load
+from genai_collector.config.options import Options
 from tests.support import otlp
 from tests.support.net import free_port
 

@@ -1,7 +1,8 @@
 import pytest
 
 from genai_collector.config.errors import ConfigError
-from genai_collector.config.options import Options, load
+from genai_collector.config.loading import load
+from genai_collector.config.options import Options
 from tests.support.collector import cli
 
 BASE = """\

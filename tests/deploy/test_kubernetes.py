@@ -8,7 +8,8 @@ import pytest
 import yaml
 from kubernetes_validate.utils import ValidationError, validate
 
-from genai_collector.config.options import Options, load
+from genai_collector.config.loading import load
+from genai_collector.config.options import Options
 from tests.deploy.tools import DEPLOY, KUSTOMIZE, run
 
 # The first release with native sidecars on by default, and a recent one.

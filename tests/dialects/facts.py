@@ -68,11 +68,11 @@ def facts_of(capture):
 
 
 def misses(capture, with_tool_spans=True, **settings):
-    places = {
-        place
-        for item in normalized_items(capture, **settings)
-        for place in _places(parsed(item), with_tool_spans)
-    }
+    return misses_among(normalized_items(capture, **settings), capture, with_tool_spans)
+
+
+def misses_among(items, capture, with_tool_spans=True):
+    places = {place for item in items for place in _places(parsed(item), with_tool_spans)}
     return [
         fact
         for fact in facts_of(capture)

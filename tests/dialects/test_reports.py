@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from genai_collector.config.options import Options, load
+from genai_collector.config.loading import load
+from genai_collector.config.options import Options
 from genai_collector.otlp.codec import json_decode
 from genai_collector.otlp.signals import SIGNALS
 from genai_collector.runtime.build import build_transforms

@@ -7,7 +7,8 @@ from typing import get_args, get_type_hints
 
 import genai_collector
 from genai_collector.component.registry import REGISTRY, factory_of
-from genai_collector.config.options import Options, load
+from genai_collector.config.loading import load
+from genai_collector.config.options import Options
 from genai_collector.config.service import ServiceSettings
 from genai_collector.config.settings import Ignored, Settings
 from genai_collector.runtime.admin.readings import take_readings
@@ -22,7 +23,7 @@ def metric_rows():
         (each._name, each._type, each._labelnames, each._documentation)
         for each in metrics.REGISTRY._collector_to_names
     ]
-    for name, family in take_readings(load(Options(data_dir="/nonexistent"))).items():
+    for name, family in take_readings(load(Options(data_dir="/nonexistent", only_genai=True))).items():
         found.append((name, family.kind, dict(next(iter(family.samples))[1]), family.meaning))
     rows = set()
     for name, kind, labels, meaning in found:
@@ -46,6 +47,6 @@ def setting_keys():
         if isinstance(kind, type) and issubclass(kind, Settings):
             for key, hint in get_type_hints(kind, include_extras=True).items():
                 if not any(isinstance(mark, Ignored) for mark in get_args(hint)):
-                    keys.add(key)
-                    pending.append(hint)
+                    keys.add(key.rstrip("_"))
+                    pending += [hint] * (hint not in pending)
     return keys

@@ -5,7 +5,8 @@ import json
 from contextlib import suppress
 
 from genai_collector.cli.offline.reader import read_documents
-from genai_collector.config.options import Options, load
+from genai_collector.config.loading import load
+from genai_collector.config.options import Options
 from genai_collector.genai import names
 from genai_collector.genai.rules.rewriter import Rewriter
 from genai_collector.otlp import splitting

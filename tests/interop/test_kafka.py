@@ -17,6 +17,7 @@ from bench import peers
 from bench.process import Process, listening
 from genai_collector.otlp.signals import SIGNALS
 from genai_collector.receivers.kafka.receiver import MAX_ASIDE_BYTES
+from tests.holding.harness import ERRORS, message_event, model_call, root
 from tests.interop.kafka_broker import KafkaBroker
 from tests.support import otlp
 from tests.support.collector import cli, pipeline
@@ -358,3 +359,58 @@ def test_settings_that_the_client_refuses_are_one_line(topic, backend, tmp_path)
     assert result.returncode
     assert "session.timeout.ms" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_two_consumers_sample_and_join_whole_traces(broker, topic, start_collector, start_backend):
+    log_topic = Topic(broker)
+    partitioned = {"partition_traces_by_id": True, "partition_logs_by_trace_id": True}
+    exporter = topic.exporter(logs={"topic": log_topic.name}, **partitioned)
+    producer = start_collector(config=producing(exporter, signals=("traces", "logs")))
+    backends, consumers = [start_backend(), start_backend()], []
+    for name, backend in zip("ab", backends, strict=True):
+        receiver = topic.receiver(
+            logs={"topics": [log_topic.name]}, client_id=name, group_rebalance_strategy="range"
+        )
+        config = consuming(
+            receiver, backend, {"normalize": {}, "join_logs": {}, "tail_sampling": {"policies": [ERRORS]}}
+        )
+        config["service"]["pipelines"]["logs"] = config["service"]["pipelines"]["traces"]
+        consumers.append(start_collector(config=config))
+    admin = AdminClient({"bootstrap.servers": broker.address, "log_level": 0})
+
+    def shares():
+        group = admin.describe_consumer_groups([topic.name])[topic.name].result(30)
+        return [len(member.assignment.topic_partitions) for member in group.members]
+
+    eventually(lambda: shares() == [PARTITIONS // 2] * 4, 60)
+    calls = [model_call(name=str(number)) for number in range(40)]
+    producer.send(otlp.traces(*calls))
+    producer.send(
+        otlp.logs(*(message_event(call, role, call.name) for call in calls for role in ("user", "choice"))),
+        "logs",
+    )
+    eventually(
+        lambda: (
+            sum(each.metric("genai_collector_held_items", processor="tail_sampling") for each in consumers)
+            == 120
+        )
+    )
+    producer.send(
+        otlp.traces(
+            *(root(call.trace_id, call.name, status={"code": int(call.name) % 2 * 2}) for call in calls)
+        )
+    )
+    eventually(
+        lambda: (
+            not any(each.metric("genai_collector_held_items") for each in consumers)
+            and sum(len(each.items()) for each in backends) == 40
+        )
+    )
+    first, second = (set(backend.names()) for backend in backends)
+    assert (bool(first and second), first & second, first | second) == (
+        True,
+        set(),
+        set(map(str, range(1, 40, 2))),
+    )
+    assert sum(otlp.MESSAGES in otlp.attributes_of(span) for each in backends for span in each.items()) == 20
+    assert sum(len(each.items("logs")) for each in backends) == 40

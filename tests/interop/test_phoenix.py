@@ -86,3 +86,16 @@ def test_reasoning_and_image(phoenix, start_collector, capture, spelling, is_sho
     assert (("text", TRUTH["facts"]["main.1.thinking"]) in shown) == is_shown
     assert (("type", "reasoning") in shown) == is_shown
     assert (("image.image.url", TRUTH["facts"]["user.media.0"]) in shown) == is_shown
+
+
+@pytest.mark.parametrize(
+    "capture", ["otel-java-openai-2.34.0", "otel-botocore-bedrock-0.66b2", "spring-ai-2.0.2"]
+)
+def test_a_conversation_that_came_as_log_records(phoenix, start_collector, capture):
+    collector = start_collector("--export", phoenix, "--spelling", "semconv", "--join-logs")
+    span_ids = set()
+    for signal, request in requests_of(capture):
+        collector.send(request, signal)
+        span_ids |= {each.span_id.hex() for each in items_of(signal, request) if signal == "traces"}
+    shown = " ".join(str(value) for _, value in eventually(lambda: message_view(phoenix, span_ids)))
+    assert all(TRUTH["facts"][fact] in shown for fact in ("user.text", "main.1.text"))

@@ -1,10 +1,11 @@
-"""What every processor owes. One that is added to the registry fails here until it has settings below."""
+"""What every transform owes. One that is added to the registry fails here until it has settings below."""
 
 from random import Random
 
 import pytest
 
 from genai_collector.component.host import Host
+from genai_collector.component.interfaces import Transform
 from genai_collector.component.registry import REGISTRY, factory_of
 from genai_collector.config.convert import convert
 from genai_collector.otlp import splitting
@@ -35,9 +36,12 @@ SETTINGS = {
     },
     "probabilistic_sampler": {"sampling_percentage": 100, "fail_closed": False},
 }
+TRANSFORMS = [
+    kind for kind in REGISTRY["processors"] if issubclass(factory_of("processors", kind).load(), Transform)
+]
 
 
-@pytest.fixture(params=REGISTRY["processors"])
+@pytest.fixture(params=TRANSFORMS)
 def kind(request):
     return request.param
 

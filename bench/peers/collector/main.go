@@ -11,6 +11,7 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/probabilisticsamplerprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/resourceprocessor"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/tailsamplingprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver"
 	"go.opentelemetry.io/collector/component"
@@ -41,6 +42,7 @@ func factories() (otelcol.Factories, error) {
 			filterprocessor.NewFactory(),
 			probabilisticsamplerprocessor.NewFactory(),
 			resourceprocessor.NewFactory(),
+			tailsamplingprocessor.NewFactory(),
 			transformprocessor.NewFactory(),
 		)),
 		Exporters: must(otelcol.MakeFactoryMap(

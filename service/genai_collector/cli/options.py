@@ -8,8 +8,9 @@ import click
 from click.core import ParameterSource
 
 from ..config.addresses import listen_address
+from ..config.loading import PROTOCOLS, load
 from ..config.model import Config
-from ..config.options import PROTOCOLS, Options, load
+from ..config.options import Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -100,6 +101,14 @@ processing_options = _together(
         multiple=True,
         type=_CommaSeparated(),
     ),
+    option(
+        "--sample",
+        "Keep every trace with an error, and this share of the others.",
+        type=click.FloatRange(0, 100),
+        metavar="PERCENT",
+    ),
+    option("--only-genai", "Keep only the traces that have a GenAI span.", is_flag=True),
+    option("--join-logs", "Put the messages of GenAI log records on their spans.", is_flag=True),
 )
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MEANINGS = {
     "queued": "waiting to be sent",
+    "held": "held: waiting for the rest of a trace, or for its turn to go on",
     "rejected": "set aside: the destination called it bad data",
     "too_large": "set aside: too large for the destination",
     "failing": "set aside: kept failing while other data passed",
@@ -40,12 +41,15 @@ def _subcommand(function: Any) -> click.Command:
 
 def _select(exporter: str | None, signal: str | None, **given: Any) -> "Selection":
     from ..storage import segments
+    from ..storage.inventory import spools
     from ..storage.maintenance import Selection
 
     data_dir = options.locate_service(given).data_dir
     if not data_dir.is_dir() or not os.access(data_dir, os.R_OK | os.X_OK):
         raise UserError(f"cannot read a data folder at {data_dir}; name the service's with --data-dir")
-    owners = sorted({owner for owner, _, _ in segments.folders(data_dir)})
+    owners = sorted(
+        {each[0] for each in segments.folders(data_dir)} | {owner for owner, _ in spools(data_dir)}
+    )
     if exporter and exporter not in owners:
         raise UserError(f"--exporter: {exporter!r} has no queue in {data_dir}; {nearest(exporter, owners)}")
     return Selection(data_dir, exporter, signal)
@@ -54,7 +58,7 @@ def _select(exporter: str | None, signal: str | None, **given: Any) -> "Selectio
 @_subcommand
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def status(as_json: bool, **given: Any) -> None:
-    """Show what is queued and what is set aside."""
+    """Show what is queued, held and set aside."""
     selection = _select(**given)
     usages = selection.usages()
     if as_json:

@@ -19,6 +19,10 @@ class Factory:
     signals: Collection[str] = SIGNAL_NAMES
     # A processor that keeps content from leaving. What it cannot handle is dropped, and not passed on or stored.
     fails_closed: bool = False
+    # A processor whose promise must also hold for content that a later one adds.
+    bounds_content: bool = False
+    # A processor with a spool, which its traces pipeline shares with a logs pipeline.
+    holds_data: bool = False
 
     def load(self) -> Any:
         return resolve_name(f"{self.settings.__module__}.{self.implementation}")

@@ -38,3 +38,6 @@ class Stage(Component):
 
     async def consume(self, batches: list[Batch]) -> None:
         raise NotImplementedError
+
+    async def flush(self) -> None:
+        """Nothing more will come, since the service is stopping or the files are read. Send on what can go."""

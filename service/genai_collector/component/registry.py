@@ -23,6 +23,8 @@ REGISTRY = {
         "filter": "filter",
         "transform": "transform",
         "probabilistic_sampler": "probabilistic_sampler",
+        "tail_sampling": "tail_sampling",
+        "join_logs": "join_logs",
     },
     "connectors": {
         "forward": "forward",

@@ -5,9 +5,10 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from ..component.factory import SIGNAL_NAMES
-from ..component.registry import type_of
+from ..component.registry import factory_of, type_of
 from .errors import ConfigError, Problems, nearest
 from .service import PipelineSettings, ServiceSettings
+from .settings import Neighbours
 
 Pipelines = dict[str, PipelineSettings]
 _SECTIONS = ("receivers", "processors", "exporters")
@@ -55,6 +56,50 @@ def check_pipelines(pipelines: Pipelines, defined: dict[str, dict[str, Any]], pr
                 )
     with problems.caught():
         _check_connectors(pipelines, set(connectors))
+        _check_places(pipelines, defined)
+
+
+def _check_places(pipelines: Pipelines, defined: dict[str, dict[str, Any]]) -> None:
+    with Problems() as problems:
+        for name, pipeline in pipelines.items():
+            earlier, later = (
+                _linked(pipelines, name, end, defined["connectors"]) for end in ("receivers", "exporters")
+            )
+            ends = [end for each in (pipeline, *later) for end in each.exporters]
+            for position, processor in enumerate(pipeline.processors):
+                before = [
+                    *(each for other in earlier for each in other.processors),
+                    *pipeline.processors[:position],
+                ]
+                after = [
+                    *pipeline.processors[position + 1 :],
+                    *(each for other in later for each in other.processors),
+                ]
+                neighbours = Neighbours(
+                    set(map(type_of, before)),
+                    set(map(type_of, after + [end for end in ends if end in defined["connectors"]])),
+                    [settings for end in ends if (settings := defined["exporters"].get(end))],
+                    {type_of(key) for key, each in pipelines.items() if processor in each.processors},
+                )
+                try:
+                    settings = defined["processors"].get(processor)
+                    if settings and type_of(name) in factory_of("processors", processor).signals:
+                        settings.check_place(neighbours)
+                except ValueError as error:
+                    problems.add(f"service.pipelines.{name}.processors: {processor} {error}")
+
+
+def _linked(
+    pipelines: Pipelines, start: str, end: str, connectors: Collection[str]
+) -> list[PipelineSettings]:
+    """The pipelines that connectors join to one end of a pipeline, however far away."""
+    other_end, names = "exporters" if end == "receivers" else "receivers", [start]
+    for name in names:
+        for connector in filter(connectors.__contains__, getattr(pipelines[name], end)):
+            names += [
+                each for each in listing(pipelines, other_end, connector, type_of(start)) if each not in names
+            ]
+    return [pipelines[name] for name in names[1:]]
 
 
 def check_names(key: str, names: list[str], section: str, defined: Collection[str]) -> None:

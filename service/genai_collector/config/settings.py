@@ -54,6 +54,21 @@ class ComponentSettings(Settings, frozen=True):
     def check_signal(self, signal: str) -> None:
         """Raise ValueError, starting with the key, if a pipeline of this signal cannot use it."""
 
+    def check_place(self, neighbours: "Neighbours") -> None:
+        """Raise ValueError if a processor cannot work where a pipeline has it."""
+
+
+class Neighbours(NamedTuple):
+    """What surrounds a processor in one pipeline."""
+
+    # The types of the components that data may pass before it and after it, through connectors too.
+    before: set[str]
+    after: set[str]
+    # The settings of the exporters that it leads to.
+    exporters: list[Any]
+    # Of all the pipelines that list it.
+    signals: set[str]
+
 
 def _positive(number: float) -> None:
     if number <= 0:

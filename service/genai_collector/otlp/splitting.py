@@ -70,3 +70,15 @@ def join(payloads: Collection[Payload]) -> Payload:
 
 def counted(signal: Signal, data: bytes) -> Payload:
     return Payload(data, count_items(signal, views.Request.FromString(data)))
+
+
+def merge(signal: Signal, payloads: Collection[Payload]) -> Payload:
+    """As `join`, and a resource or scope that several of them have is written once."""
+    joined = join(payloads)
+    resources: dict[bytes, Header] = {}
+    scopes: dict[tuple[bytes, bytes], tuple[Header, list[bytes]]] = {}
+    for scope in Batch(signal, joined).scopes:
+        header = scope.header
+        header.parent = resources.setdefault(header.parent.arrived, header.parent)
+        scopes.setdefault((header.parent.arrived, header.arrived), (header, []))[1].extend(scope.encoded)
+    return Payload(assemble(scopes.values()), joined.items)

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # How long an exporter that a reload has replaced waits for the answers to its last requests.
 _HANDOVER = 10
+# How long a stage may take at shutdown to send on what it can. The rest stays on disk.
+_FLUSH = 3
 
 
 @dataclass(frozen=True)
@@ -198,6 +200,9 @@ class Collector:
         await asyncio.gather(*(receiver.shutdown() for receiver in current.receivers.values()))
         if self._retiring:
             await self._retiring
+        for stage in reversed(current.graph.stages):
+            with suppress(TimeoutError, RetryableError, OSError):
+                await asyncio.wait_for(stage.flush(), _FLUSH)
         for stage in reversed(current.graph.stages):
             await stage.shutdown()
         await drain.wait()  # For what came in as the ports closed.

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 from ..component.host import Host
 from ..component.interfaces import Consumer, Stage
@@ -11,11 +10,11 @@ from ..component.registry import type_of
 from ..config.model import Config
 from ..config.pipelines import listing
 from ..delivery.receipts import Receipts
-from ..otlp.signals import SIGNALS, TRACES, Signal
+from ..otlp.signals import SIGNALS, Signal
 from .admin.tap import Tap
-from .build import build, build_transforms, processors_for
-from .chain import INCOMING, OUTGOING, Chain
-from .consumers import Counted, Fanout, Transforms
+from .build import build, processors_for
+from .consumers import Fanout
+from .processing import Processing
 
 
 class Graph:
@@ -26,10 +25,9 @@ class Graph:
         self.stages: list[Stage] = []
         # Requests that have entered and are not answered yet.
         self.in_flight = 0
-        self._config, self._host, self._exporter, self._tap = config, host, exporter, tap
+        self._config, self._host, self._exporter = config, host, exporter
         self._receipts = Receipts(config.data_dir / "receipts")
-        self._transforms = build_transforms(config, config.data_dir)
-        self._spares = cache(partial(build_transforms, config, config.data_dir))
+        self._processing = Processing(config, host, config.data_dir, self.stages, tap)
         self._pipeline, self._connector = cache(self._build_pipeline), cache(self._build_connector)
         # By receiver and signal.
         self.inputs = {
@@ -37,6 +35,7 @@ class Graph:
             for name in config.receivers
             for signal in config.signals_of("receivers", name)
         }
+        self._processing.adopt_spools()
 
     def _pipelines_of(self, source: str, signal: Signal) -> Consumer:
         names = listing(self._config.service.pipelines, "receivers", source, signal.name)
@@ -53,32 +52,17 @@ class Graph:
             name: (self._connector if name in config.connectors else self._exporter)(name, signal)
             for name in config.service.pipelines[pipeline].exporters
         }
-        consumer, tap = self._fanout(pipeline, outputs), self._tap if signal is TRACES else None
-        neighbours: list[str] = []
-        for name in reversed(processors_for(config, pipeline, signal.name)):
-            if name in self._transforms:
-                neighbours.insert(0, name)
-                continue
-            consumer = self._run_of(pipeline, neighbours, consumer, tap)
-            stage = self._stage("processors", name, Counted(consumer, OUTGOING.labels(name, signal.name)))
-            consumer, neighbours, tap = Counted(stage, INCOMING.labels(name, signal.name)), [], None
-        return self._run_of(pipeline, neighbours, consumer, tap)
-
-    def _run_of(self, pipeline: str, names: list[str], downstream: Consumer, tap: Tap | None) -> Consumer:
-        chain, spares = partial(Chain, pipeline, SIGNALS[type_of(pipeline)], names), self._spares
-        return Transforms(pipeline, chain(self._transforms), lambda: chain(spares()), downstream, tap)
+        processors = processors_for(config, pipeline, signal.name)
+        return self._processing.add(pipeline, processors, tuple(outputs), self._fanout(pipeline, outputs))
 
     def _build_connector(self, name: str, signal: Signal) -> Consumer:
         fed = listing(self._config.service.pipelines, "receivers", name, signal.name)
-        return self._stage(
-            "connectors",
-            name,
-            self._pipelines_of(name, signal),
+        host = replace(
+            self._host,
+            name=name,
+            downstream=self._pipelines_of(name, signal),
             pipelines={each: self._pipeline(each) for each in fed},
             fanout=partial(self._fanout, name),
         )
-
-    def _stage(self, section: str, name: str, downstream: Consumer, **more: Any) -> Stage:
-        host = replace(self._host, name=name, downstream=downstream, **more)
-        self.stages.append(build(self._config, section, host))
+        self.stages.append(build(self._config, "connectors", host))
         return self.stages[-1]

@@ -12,7 +12,7 @@ from ..config.model import Config
 from ..config.pipelines import listing
 from ..config.source import Unknown
 from ..net.listening import claim_port, reaches
-from ..storage.inventory import take_inventory
+from ..storage.inventory import HELD, take_inventory
 from ..storage.segments import QUEUED
 from ..telemetry import logs
 from ..util.terminal import human_bytes
@@ -124,6 +124,8 @@ def report_stored_data(config: Config) -> None:
                 owner,
                 size,
             )
+        elif usage.state == HELD:
+            log.info("%s: resuming %s that were held", owner, amount)
         elif usage.state != QUEUED:
             log.warning(
                 "%s: %s set aside; see `genai-collector queue status`", f"{owner}, {usage.state}", amount

@@ -4,16 +4,18 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import get_args
 
 from ..config.errors import UserError
 from ..otlp.codec import json_encode
-from ..otlp.signals import Signal
+from ..otlp.signals import LOGS, TRACES, Signal
 from . import records, segments
 from .files import make_private_folder, sync_folder
-from .inventory import QueueUsage, take_inventory
+from .inventory import QueueUsage, spools, take_inventory
 from .segments import QUEUED, RETRYABLE_STATES, Entry, Segment
+from .spool import read_pieces
 
 _DEAD_LETTERS = set(get_args(segments.State)) - {QUEUED}
 # How long to wait for files that the service has locked.
@@ -34,6 +36,9 @@ class Selection:
             with suppress(FileNotFoundError), entry.open() as file:  # It may have been delivered meanwhile.
                 for payload in records.decode(file.read())[0]:
                     yield json_encode.encode(signal, payload.data) + b"\n"
+        for (owner, path), signal in product(spools(self.data_dir) if queued_too else (), (TRACES, LOGS)):
+            for data in read_pieces(path, signal.name) if self._wants(owner, signal) else ():
+                yield json_encode.encode(signal, data) + b"\n"
 
     def requeue(self, to: str | None) -> tuple[int, int, int]:
         def move(segment: Segment, signal: Signal, items: int) -> None:

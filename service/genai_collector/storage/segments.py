@@ -70,7 +70,10 @@ def folders(data_dir: Path) -> Iterator[tuple[str, Signal, Path]]:
 def entries(folder: Path) -> list[Entry]:
     """Oldest first."""
     found = []
-    pending = set(os.listdir(folder))
+    try:
+        pending = set(os.listdir(folder))
+    except FileNotFoundError:  # A tenant's folder goes when it is empty.
+        return []
     seen = pending.copy()
     while pending:
         path = folder / pending.pop()

@@ -11,8 +11,9 @@ import click
 
 from ...component.factory import SIGNAL_NAMES
 from ...config.errors import ConfigError
+from ...config.loading import load
 from ...config.model import Config
-from ...config.options import Options, load
+from ...config.options import Options
 from ...telemetry import logs
 from ...util.terminal import printable
 from .. import options
@@ -43,7 +44,7 @@ def normalize(
     input could not be read or exported.
     """
     from ...otlp.signals import SIGNALS
-    from .job import Job, chains_of
+    from .job import Job
     from .reader import Problem, read_documents
 
     if given["export"] and (diff or check):
@@ -58,11 +59,8 @@ def normalize(
             from .backfill import Backfill
 
             backfill = stack.enter_context(closing(Backfill(load(sending))))
-        job = Job(
-            chains_of(_processing_config(given), pipeline),
-            "diff" if diff else "none" if check else "data",
-            backfill,
-        )
+        output: Any = "diff" if diff else "none" if check else "data"
+        job = stack.enter_context(closing(Job(_processing_config(given), pipeline, output, backfill)))
         for name in files or ("-",):
             try:
                 with _opened(name, quiet=sys.stdout.isatty() and not (backfill or check)) as file:
@@ -74,6 +72,7 @@ def normalize(
                 raise
             except OSError as error:
                 job.take(Problem(name, error.strerror or "cannot be read"))
+        job.finish()
         if backfill:
             backfill.flush()
             click.echo(f"sent {backfill.sent} items; the backend refused {backfill.refused}", err=True)

@@ -36,43 +36,67 @@ _CAUSES = {
 }
 
 
-def chains_of(config: Config, pipeline: str | None) -> dict[Signal, Chain]:
-    """Each signal's first pipeline, or the one that is named. A signal with none borrows another's processors."""
+def processors_of(config: Config, pipeline: str | None) -> dict[Signal, list[str]]:
+    """Of each signal's first pipeline, or of the one that is named. A signal with none borrows another's."""
     pipelines = config.service.pipelines
     if pipeline and pipeline not in pipelines:
         raise ConfigError(f"--pipeline: {pipeline!r} is not in the config; {nearest(pipeline, pipelines)}")
-    transforms = build_transforms(config, data_dir=None)
-    chains = {}
+    processors = {}
     for signal in SIGNALS.values():
         candidates = [name for name in pipelines if type_of(name) == signal.name] or pipelines
-        name = pipeline or next(iter(candidates))
-        chains[signal] = Chain(name, signal, processors_for(config, name, signal.name), transforms)
-    return chains
+        processors[signal] = processors_for(config, pipeline or next(iter(candidates)), signal.name)
+    return processors
 
 
 class Job:
     def __init__(
         self,
-        chains: dict[Signal, Chain],
+        config: Config,
+        pipeline: str | None,
         output: Literal["data", "diff", "none"],
         backfill: "Backfill | None",
     ) -> None:
         self.changed = self.problems = 0
-        self._chains = chains
         self._output = output
         self._backfill = backfill
+        processors, transforms = processors_of(config, pipeline), build_transforms(config, data_dir=None)
+        self._chains = {
+            signal: Chain(signal.name, signal, [name for name in listed if name in transforms], transforms)
+            for signal, listed in processors.items()
+        }
+        self._staged = None
+        if stages := [name for listed in processors.values() for name in listed if name not in transforms]:
+            if output != "data":
+                raise click.UsageError(
+                    f"--diff and --check compare each request alone, so not with {stages[0]}"
+                )
+            from .staged import StagedPipelines
+
+            self._staged = StagedPipelines(config, processors, self._emit)
+
+    def finish(self) -> None:
+        if self._staged:
+            self._staged.finish()
+
+    def close(self) -> None:
+        if self._staged:
+            self._staged.close()
+
+    def _emit(self, signal: Signal, result: Payload) -> None:
+        if result.items and self._backfill:
+            self._backfill.add(signal, result)
+        elif result.items and self._output == "data":
+            _write_line(json_encode.encode(signal, result.data))
 
     def take(self, document: Document) -> None:
         match document:
             case Problem(place, cause):
                 self.problems += 1
                 click.echo(printable(f"{place}: {cause}"), err=True)
+            case Request(_, signal, payload) if self._staged:
+                self._staged.add(signal, payload)
             case Request(place, signal, payload):
-                result = self._process(place, signal, payload)
-                if result.items and self._backfill:
-                    self._backfill.add(signal, result)
-                elif result.items and self._output == "data":
-                    _write_line(json_encode.encode(signal, result.data))
+                self._emit(signal, self._process(place, signal, payload))
             case MessageList(place, text):
                 self._take_messages(place, text.decode(errors="replace").encode())
 

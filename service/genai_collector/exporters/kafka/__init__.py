@@ -28,6 +28,7 @@ class KafkaExporterSettings(KafkaSettings, frozen=True):
     logs: Topic = Topic()
     metrics: Topic = Topic()
     partition_traces_by_id: bool = False
+    partition_logs_by_trace_id: bool = False
     producer: Producer = Producer()
     timeout: PositiveSeconds = 30
     sending_queue: SendingQueue = SendingQueue()

@@ -8,11 +8,10 @@ from typing import Any
 from ...component.authentication import NONE_PASSED, PassedHeaders
 from ...component.host import Host
 from ...net import kafka
-from ...otlp import splitting
-from ...otlp import views_pb2 as views
+from ...otlp import outlines
 from ...otlp.batch import Batch, Payload
 from ...otlp.codec import json_encode
-from ...otlp.signals import TRACES, Signal
+from ...otlp.signals import LOGS, TRACES, Signal
 from ..base import Exporter, Outcome, Verdict
 from . import KafkaExporterSettings
 
@@ -108,12 +107,12 @@ class KafkaExporter(Exporter):
 
     def _records(self, signal: Signal, payload: Payload) -> dict[str | None, bytes]:
         records: dict[str | None, bytes] = {None: payload.data}
-        if signal is TRACES and self._settings.partition_traces_by_id:
-            by_trace = splitting.partition(
-                Batch(signal, payload),
-                lambda scope: [views.Span.FromString(span).trace_id.hex() or None for span in scope.encoded],
-            )
-            records = {trace_id: each.data for trace_id, each in by_trace.items()}
+        settings = self._settings
+        if {TRACES: settings.partition_traces_by_id, LOGS: settings.partition_logs_by_trace_id}.get(signal):
+            traces = outlines.by_trace(Batch(signal, payload))
+            records = {
+                trace_id.hex() or None: outlines.payload_of(each).data for trace_id, each in traces.items()
+            }
         if getattr(self._settings, signal.name).encoding == "otlp_json":
             return {key: json_encode.encode(signal, value) for key, value in records.items()}
         return records

@@ -13,4 +13,4 @@ class LimitSettings(ComponentSettings, frozen=True):
     max_span_bytes: Bytes | None = None
 
 
-FACTORY = Factory(LimitSettings, "processor:Limit", SPANS_AND_LOGS)
+FACTORY = Factory(LimitSettings, "processor:Limit", SPANS_AND_LOGS, bounds_content=True)

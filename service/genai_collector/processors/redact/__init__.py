@@ -28,4 +28,4 @@ class RedactSettings(ComponentSettings, frozen=True):
     keep_attributes: list[str] = msgspec.field(default_factory=list)
 
 
-FACTORY = Factory(RedactSettings, "processor:Redact", SPANS_AND_LOGS, fails_closed=True)
+FACTORY = Factory(RedactSettings, "processor:Redact", SPANS_AND_LOGS, fails_closed=True, bounds_content=True)

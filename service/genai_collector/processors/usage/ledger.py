@@ -9,13 +9,16 @@ Two reports are of one call when:
 """
 
 from functools import cache
+from hashlib import blake2b
 from operator import add
 from pathlib import Path
 from struct import Struct
 from struct import error as StructError
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from zlib import crc32
 
+from ...otlp.record import Record
+from ...otlp.views_pb2 import Span
 from .call import ModelCall, Tokens
 from .table import Table
 
@@ -50,7 +53,7 @@ class CallSite(NamedTuple):
 
 
 # The amounts, then checksums of the response id and of the library, then the end time.
-_RECORD = Struct("<5IdBBIIQ")
+RECORD = Struct("<5IdBBIIQ")
 _AMOUNTS = len(Amounts._fields)
 _INPUT, _OUTPUT, _DURATIONS = map(Amounts._fields.index, ("input", "output", "durations"))
 _RESPONSE, _LIBRARY, _END = _AMOUNTS, _AMOUNTS + 1, _AMOUNTS + 2
@@ -59,13 +62,23 @@ _LARGEST = (*[(1 << 32) - 1] * len(Tokens._fields), 1e300, 1, 1)
 _ITSELF, _CHILDREN, _BY_RESPONSE, _BY_TOKENS = b"i", b"c", b"r", b"t"
 
 
+class Records(Protocol):
+    """Where a ledger keeps what it has seen, as the fields of `RECORD`."""
+
+    def add(self, record: bytes) -> Any:
+        """Returns what stands for the record in `swap`."""
+
+    def get(self, name: bytes) -> tuple[Any, ...] | None: ...
+
+    def swap(self, name: bytes, record: Any, /) -> tuple[Any, ...] | None: ...
+
+
 class Ledger:
-    def __init__(self, data_dir: Path | None) -> None:
-        self._table = Table(_RECORD, data_dir and data_dir / FILE_NAME)
-        self.locked = self._table.locked
+    def __init__(self, table: Records) -> None:
+        self._table = table
 
     def enter(self, report: CallSite, call: ModelCall, cost: float) -> Amounts | None:
-        """Record a call, and return the part that was not counted before. Call it while `locked`."""
+        """Record a call, and return the part that was not counted before."""
         table, own = self._table, _ITSELF + report.own
         if table.get(own):
             return None
@@ -124,9 +137,9 @@ class Ledger:
 
 
 @cache
-def ledger_for(data_dir: Path | None) -> Ledger:
+def table_for(data_dir: Path | None) -> Table:
     """One for all the pipelines of a process, as the metrics are."""
-    return Ledger(data_dir)
+    return Table(RECORD, data_dir and data_dir / FILE_NAME)
 
 
 def _is_same_response(twin: tuple[Any, ...], call: ModelCall) -> bool:
@@ -148,6 +161,16 @@ def _differ(one: int, other: int) -> bool:
 
 def _packed(amounts: tuple[Any, ...], facts: tuple[int, int, int]) -> bytes:
     try:
-        return _RECORD.pack(*amounts, *facts)
+        return RECORD.pack(*amounts, *facts)
     except StructError:
-        return _RECORD.pack(*map(min, amounts, _LARGEST), *facts)
+        return RECORD.pack(*map(min, amounts, _LARGEST), *facts)
+
+
+def ids_of(record: Record) -> tuple[bytes, bytes]:
+    """What identifies a record and its parent. One with no id of its own is known by its bytes."""
+    message = record.message
+    trace, span = message.trace_id, message.span_id
+    if type(message) is Span and any(span):
+        parent = message.parent_span_id
+        return trace + span, parent and trace + parent
+    return blake2b(record.arrived, digest_size=16).digest(), trace + span if any(span) else b""

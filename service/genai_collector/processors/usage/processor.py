@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import partial
-from hashlib import blake2b
 from itertools import groupby
 from operator import attrgetter
 
@@ -15,10 +14,9 @@ from ...otlp import values
 from ...otlp.batch import Batch
 from ...otlp.crowding import ITEM_TYPES, is_crowded
 from ...otlp.record import Record
-from ...otlp.views_pb2 import Span
 from . import UsageSettings, meters
 from .call import ModelCall, label, read_call
-from .ledger import Amounts, CallSite, ledger_for
+from .ledger import Amounts, CallSite, Ledger, ids_of, table_for
 from .prices import Prices
 from .rates import undated
 
@@ -29,7 +27,8 @@ Seen = tuple[CallSite, ModelCall, float | None, meters.Labels]
 class Usage(Transform):
     def __init__(self, settings: UsageSettings, host: Host) -> None:
         self._prices = Prices(settings.prices, host.name)
-        self._ledger = ledger_for(host.data_dir)
+        self._table = table_for(host.data_dir)
+        self._ledger = Ledger(self._table)
         self._max_label_sets = settings.max_label_sets
         self._label_keys = settings.labels
         self._meters = meters.meters_for(settings.label_names)
@@ -54,14 +53,14 @@ class Usage(Transform):
                 record.append(names.COST_USD).double_value = cost
                 record.fired.append("usage")
             own_labels = tuple([_own_label(record, key) for key in self._label_keys])
-            seen.append((CallSite(*_ids(record), service, library), call, cost, own_labels))
+            seen.append((CallSite(*ids_of(record), service, library), call, cost, own_labels))
         return seen
 
     def _cost(self, call: ModelCall) -> float | None:
         return self._prices.cost(call) if call.cost is None else call.cost
 
     def _count(self, seen: list[Seen]) -> None:
-        with self._ledger.locked():
+        with self._table.locked():
             news = [self._ledger.enter(report, call, cost or 0) for report, call, cost, _ in seen]
         alike: dict[tuple[meters.Labels, str, bool], list[tuple[Amounts, int]]] = defaultdict(list)
         for (report, call, cost, own_labels), new in zip(seen, news, strict=True):
@@ -80,13 +79,3 @@ class Usage(Transform):
 def _own_label(record: Record, key: str) -> str:
     value = (record if key in record.keys else record.resource).value(key)
     return str(values.read(value)).lower() if values.type_of(value) in (int, float, bool) else label(value)
-
-
-def _ids(record: Record) -> tuple[bytes, bytes]:
-    """What identifies a record and its parent. One with no id of its own is known by its bytes."""
-    message = record.message
-    trace, span = message.trace_id, message.span_id
-    if type(message) is Span and any(span):
-        parent = message.parent_span_id
-        return trace + span, parent and trace + parent
-    return blake2b(record.arrived, digest_size=16).digest(), trace + span if any(span) else b""

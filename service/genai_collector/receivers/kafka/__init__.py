@@ -21,6 +21,7 @@ class KafkaReceiverSettings(KafkaSettings, frozen=True):
     logs: Topics = Topics()
     metrics: Topics = Topics()
     group_id: str = "otel-collector"
+    group_rebalance_strategy: Literal["cooperative-sticky", "range", "roundrobin"] = "cooperative-sticky"
     initial_offset: Literal["earliest", "latest"] = "earliest"
     session_timeout: PositiveSeconds = 10
     heartbeat_interval: PositiveSeconds = 3

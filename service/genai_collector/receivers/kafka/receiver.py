@@ -94,7 +94,7 @@ class _Reader:
                 # The timer commits only what `_finish` has marked.
                 "enable.auto.offset.store": False,
                 "auto.commit.interval.ms": 1000,
-                "partition.assignment.strategy": "cooperative-sticky",
+                "partition.assignment.strategy": settings.group_rebalance_strategy,
                 "topic.metadata.refresh.interval.ms": 10_000,
                 "queued.max.messages.kbytes": 8192,
                 "fetch.queue.backoff.ms": 10,

@@ -1,16 +1,19 @@
 """Metrics that are read at each scrape, from the data folder and the operating system."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import add
 
 import psutil
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from ... import __version__
+from ...component.factory import SPANS_AND_LOGS
+from ...component.registry import factory_of
 from ...config.model import Config
 from ...delivery.destination import QUEUE_LABELS
-from ...storage.inventory import take_inventory
+from ...storage.inventory import HELD, take_inventory
 from ...storage.segments import QUEUED
 from ...telemetry.metrics import Snapshot, snapshot
 
@@ -27,6 +30,11 @@ _QUEUE_GAUGES = (
         (False,),
     ),
 )
+_HELD_GAUGES = (
+    ("genai_collector_held_items", "Items that a processor holds on disk.", "items"),
+    ("genai_collector_held_bytes", "Bytes that a processor holds on disk.", "size"),
+    ("genai_collector_held_oldest_age_seconds", "Age of the oldest item that a processor holds.", "age"),
+)
 _STARTED = time.monotonic()
 
 
@@ -41,7 +49,8 @@ def _queues(config: Config) -> Iterator[Metric]:
         for signal in config.signals_of("exporters", name)
     }
     yield _gauge("otelcol_exporter_queue_capacity", "The most bytes that the queue may hold.", capacities)
-    usages = take_inventory(config.data_dir)
+    inventory = take_inventory(config.data_dir)
+    usages = [usage for usage in inventory if usage.state != HELD]
     for name, meaning, field, is_queued in _QUEUE_GAUGES:
         sums = dict.fromkeys(capacities, 0.0)
         for usage in usages:
@@ -49,10 +58,20 @@ def _queues(config: Config) -> Iterator[Metric]:
                 labels = (usage.owner, usage.signal.name)
                 sums[labels] = sums.get(labels, 0) + getattr(usage, field)
         yield _gauge(name, meaning, sums)
+    holders = [name for name in config.processors if factory_of("processors", name).holds_data]
+    for name, meaning, field in _HELD_GAUGES:
+        sums = {(each, signal): 0 for each in holders for signal in SPANS_AND_LOGS}
+        for usage in inventory:
+            if usage.state == HELD:
+                labels = (usage.owner, usage.signal.name)
+                sums[labels] = (max if field == "age" else add)(sums.get(labels, 0), getattr(usage, field))
+        yield _gauge(name, meaning, sums, ("processor", "otel_signal"))
 
 
-def _gauge(name: str, meaning: str, by_queue: dict[tuple[str, str], float]) -> Metric:
-    family = GaugeMetricFamily(name, meaning, labels=QUEUE_LABELS)
+def _gauge(
+    name: str, meaning: str, by_queue: dict[tuple[str, str], float], label_names: Sequence[str] = QUEUE_LABELS
+) -> Metric:
+    family = GaugeMetricFamily(name, meaning, labels=label_names)
     for labels, value in by_queue.items():
         family.add_metric(labels, value)
     return family

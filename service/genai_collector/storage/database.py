@@ -1,0 +1,134 @@
+"""A SQLite file that workers share, written from an event loop.
+
+Statements run on the loop, since in a thread each would wait its turn for the GIL. Only the commit, which waits
+for the disk, runs in a thread, and the work that arrives meanwhile shares the next one.
+"""
+
+import asyncio
+import fcntl
+import logging
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..component.errors import RetryableError
+from .files import make_private_folder, open_private, sync_folder
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+_Request = tuple[Callable[[], Any], asyncio.Future[Any]]
+
+_PRAGMAS = """
+PRAGMA page_size = 8192;
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA journal_mode = WAL;
+PRAGMA wal_autocheckpoint = 2000;
+PRAGMA journal_size_limit = 33554432;
+PRAGMA cache_size = -16384;
+PRAGMA temp_store = MEMORY;
+PRAGMA secure_delete = OFF;
+"""
+_LOCK_POLL = 0.001
+_LOCK_WAIT = 10
+
+
+class Database:
+    def __init__(self, path: Path, schema: str, is_durable: bool) -> None:
+        self.path = path
+        self._setup = f"{_PRAGMAS} PRAGMA synchronous = {'FULL' if is_durable else 'OFF'}; {schema}"
+        self._connection: sqlite3.Connection | None = None
+        self._pending: list[_Request] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    def transact(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+        """Run `work`, which uses `execute`, whole or not at all. Its result comes once its changes are synced.
+
+        Trouble with the disk raises `RetryableError`.
+        """
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._pending.append((work, future))
+        if not self._writer or self._writer.done():
+            self._writer = asyncio.create_task(self._write_pending())
+        return future
+
+    async def close(self) -> None:
+        if self._writer:
+            await self._writer
+        if connection := self._connection:
+            self._connection = None
+            await asyncio.to_thread(connection.close)
+
+    def _connect(self) -> sqlite3.Connection:
+        make_private_folder(self.path.parent)
+        folder = os.open(self.path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)  # Two that set a new file up at once would fail.
+            if not self.path.exists():
+                os.close(open_private(self.path, os.O_RDWR))
+                sync_folder(self.path.parent)
+            connection = sqlite3.connect(self.path, _LOCK_WAIT, isolation_level=None, check_same_thread=False)
+            connection.executescript(f"{self._setup} PRAGMA busy_timeout = 0;")
+        finally:
+            os.close(folder)
+        self.execute = connection.execute
+        return connection
+
+    async def _write_pending(self) -> None:
+        while self._pending:
+            requests: list[_Request] = []
+            try:
+                connection = self._connection = self._connection or await asyncio.to_thread(self._connect)
+                await _begin(connection)
+                requests, self._pending = self._pending, []
+                changes = connection.total_changes
+                answers = [_attempt(connection, *request) for request in requests]
+                if connection.total_changes == changes:
+                    connection.commit()
+                else:
+                    await asyncio.to_thread(connection.commit)
+            except (sqlite3.Error, OSError) as error:
+                cause = error.strerror if isinstance(error, OSError) else error
+                log.error("cannot use %s: %s", str(self.path), str(cause))
+                if self._connection:
+                    with suppress(sqlite3.Error):
+                        self._connection.rollback()
+                requests, self._pending = requests + self._pending, []
+                refusal = RetryableError(f"data cannot be held: {cause}")
+                answers = [partial(future.set_exception, refusal) for _, future in requests]
+            for (_, future), answer in zip(requests, answers, strict=True):
+                if not future.cancelled():
+                    answer()
+
+
+async def _begin(connection: sqlite3.Connection) -> None:
+    for _ in range(int(_LOCK_WAIT / _LOCK_POLL)):
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            await asyncio.sleep(_LOCK_POLL)
+        else:
+            return
+    raise sqlite3.OperationalError("another process keeps it locked")
+
+
+def _attempt(
+    connection: sqlite3.Connection, work: Callable[[], Any], future: asyncio.Future[Any]
+) -> Callable[[], None]:
+    """Returns what gives `future` its answer."""
+    connection.execute("SAVEPOINT work")
+    try:
+        answer = partial(future.set_result, work())
+    except (sqlite3.Error, OSError):
+        raise
+    except Exception as error:
+        connection.execute("ROLLBACK TO work")
+        answer = partial(future.set_exception, error)
+    connection.execute("RELEASE work")
+    return answer
