@@ -55,20 +55,25 @@ def _in_traces(shape: str, count: int, longest: int, has_roots: bool = True) -> 
 
 def _cost(plan: Plan) -> Table:
     ours = subjects.ours(f"--sample={_PERCENT}")
-    # At its best: it rewrites only what it keeps, and waits no longer than we do.
-    sampler = {"decision_wait": "2s", "num_traces": 200_000, "policies": _POLICIES}
-    theirs = subjects.collector(
-        "Collector", processors={"tail_sampling": sampler, "transform": ottl.parsing()}
-    )
+    # It waits no longer than we do. At its best, it rewrites only what it keeps.
+    sampler = {"tail_sampling": {"decision_wait": "2s", "num_traces": 200_000, "policies": _POLICIES}}
+    rewrite = {"transform": ottl.parsing()}
+    peers = [
+        subjects.collector("Collector, sampling first", processors=sampler | rewrite | {"batch": {}}),
+        subjects.collector("Collector, rewriting first", processors=rewrite | sampler | {"batch": {}}),
+    ]
     rows: list[Row] = []
     for longest in (19, 3):
         workload = functools.cache(lambda count, longest=longest: list(_in_traces("mixed", count, longest)))
-        trials = {each.name: Trial(each, workload, 100, settle=3.5) for each in (ours, theirs)}
-        outcomes = run_interleaved(trials, plan)
-        with new_row(rows, {"Spans a trace": str((longest + 1) // 2)}) as row:
-            row.update({name: outcome.figure(items_per_cpu_second) for name, outcome in outcomes.items()})
-            row["Ratio"] = ratio = outcomes[ours.name].ratio(outcomes[theirs.name], items_per_cpu_second)
-            row["Must"], row["Aim"] = at_least(ratio, 1), at_least(ratio, 2)
+        outcomes = run_interleaved(
+            {each.name: Trial(each, workload, 100, settle=3.5) for each in (ours, *peers)}, plan
+        )
+        for peer in peers:
+            with new_row(rows, {"Spans a trace": str((longest + 1) // 2), "Peer": peer.name}) as row:
+                mine, theirs = outcomes[ours.name], outcomes[peer.name]
+                row["Theirs"], row["Ours"] = (each.figure(items_per_cpu_second) for each in (theirs, mine))
+                row["Ratio"] = ratio = mine.ratio(theirs, items_per_cpu_second)
+                row["Must"], row["Aim"] = at_least(ratio, 1), at_least(ratio, 2)
     return Table("Mixed traffic in whole traces, sampled: spans received per CPU-second", rows)
 
 
@@ -87,7 +92,7 @@ def _memory(plan: Plan) -> Table:
             held += request.items
         row["Spans sent"] = f"{held:,}"
         row["On disk"] = Figure.of(
-            [sum(each.stat().st_size for each in service.wiring.data_dir.glob("held/*/*")) / 1e6], " MB"
+            [sum(each.stat().st_size for each in service.wiring.data_dir.glob("held/**/*")) / 1e6], " MB"
         )
         row["Peak memory"] = peak = Figure.of([service.process.peak_memory() / 1e6], " MB")
         row["At most"] = at_most(peak, 200)

@@ -66,7 +66,7 @@ class _Senders:
         for _ in range(MAX_REQUESTS):
             if self._done.is_set():
                 return
-            failed = {new_id(): random.random() < 0.5 for _ in range(random.choice([1, 5]))}
+            failed = {new_id(): random.random() < 0.5 for _ in range(random.choice([1, 5, 30]))}
             calls = [model_call(trace_id, "call") for trace_id in failed]
             events = [
                 message_event(call, role, role, time)
@@ -109,7 +109,7 @@ def run(folder, rounds, seed, workers=1, broken=False):
                     time.sleep(random.uniform(0.3, 0.9))
                     if ending == "kill -9":
                         collector.kill()
-                        for path in collector.data_dir.glob("held/*/*") if broken else ():
+                        for path in collector.data_dir.glob("held/*/*.v1*") if broken else ():
                             path.unlink()
                 if ending == "shutdown":
                     collector.stop()

@@ -30,6 +30,14 @@ def sampling(backend, *policies, workers=1, **settings):
     return config_for(backend, {"tail_sampling": {"policies": list(policies), **settings}}, workers=workers)
 
 
+def others(count):
+    """With many traces, a request is held whole."""
+    return [child(new_id(), "other") for _ in range(count)]
+
+
+either_way = pytest.mark.parametrize("company", [0, 20])
+
+
 def record(trace_id, text):
     return LogRecord(trace_id=trace_id, body={"string_value": text})
 
@@ -83,10 +91,11 @@ def test_decision_wait_decides_a_trace_with_no_root_and_outlasts_one_with_a_root
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_held_spans_and_decisions_outlive_the_process(start_collector, backend, how):
+@either_way
+def test_held_spans_and_decisions_outlive_the_process(start_collector, backend, how, company):
     collector = start_collector(config=sampling(backend, ERRORS))
     undecided, kept = new_id(), new_id()
-    collector.send(traces(child(undecided, "held"), child(kept, "failed", status=FAILED)))
+    collector.send(traces(child(undecided, "held"), child(kept, "failed", status=FAILED), *others(company)))
     collector.stop(how)
     collector.start()
     collector.send(traces(child(undecided, "failed later", status=FAILED), child(kept, "late")))
@@ -100,10 +109,11 @@ def test_a_trace_that_has_ended_and_would_be_kept_leaves_at_shutdown(start_colle
     assert backend.names() == ["ended"]
 
 
-def test_a_reload_judges_held_spans_by_the_new_policies(start_collector, backend):
+@either_way
+def test_a_reload_judges_held_spans_by_the_new_policies(start_collector, backend, company):
     collector = start_collector(config=sampling(backend, ERRORS))
     trace_id = new_id()
-    collector.send(traces(child(trace_id, "early", {"tier": "gold"})))
+    collector.send(traces(child(trace_id, "early", {"tier": "gold"}), *others(company)))
     gold = {
         "name": "gold",
         "type": "string_attribute",
@@ -119,7 +129,7 @@ def test_what_a_removed_sampler_held_goes_on_through_the_processors_that_it_has_
     start_collector, backend, how
 ):
     collector = start_collector(config=sampling(backend, ERRORS))
-    collector.send(traces(child(new_id(), "held", {"to": "ann@shop.example"})))
+    collector.send(traces(child(new_id(), "held", {"to": "ann@shop.example"}), *others(20)))
     config = config_for(backend, {"redact": {}})
     config["service"]["pipelines"] = {"traces/renamed": config["service"]["pipelines"]["traces"]}
     if how == "reload":
@@ -127,7 +137,8 @@ def test_what_a_removed_sampler_held_goes_on_through_the_processors_that_it_has_
     else:
         collector.kill()
         start_collector(config=config, data_dir=collector.data_dir)
-    assert "ann@" not in attributes_of(backend.wait_for(1)[0])["to"]
+    (held,) = [each for each in backend.wait_for(21) if each.name == "held"]
+    assert "ann@" not in attributes_of(held)["to"]
 
 
 def test_a_full_spool_asks_senders_to_retry_and_still_takes_what_frees_it(start_collector, backend):
@@ -140,11 +151,12 @@ def test_a_full_spool_asks_senders_to_retry_and_still_takes_what_frees_it(start_
     collector.send(traces(child(ids[-1], "held", padding=10_000)))
 
 
-def test_a_repeated_request_is_held_once(start_collector, backend):
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_repeated_request_is_held_once(start_collector, backend, count):
     collector = start_collector(config=sampling(backend, ERRORS))
-    request = traces(child(new_id(), "held"))
+    request = traces(*others(count))
     collector.send(request), collector.send(request)
-    assert collector.metric(HELD) == 1
+    assert collector.metric(HELD) == count
 
 
 def test_released_spans_wait_while_the_exporters_queue_is_full(start_collector, backend):
@@ -204,14 +216,17 @@ def test_a_trace_with_no_root_is_decided_after_ten_idle_minutes(tmp_path):
         async with asyncio.TaskGroup() as tasks:
             await sampler.start(tasks)
             for name, idle in (("first", 590), ("second", 590)):
-                await sampler.consume([Batch(TRACES, counted(TRACES, traces(child(trace_id, name))))])
+                await sampler.consume(
+                    [Batch(TRACES, counted(TRACES, traces(child(trace_id, name), *others(10))))]
+                )
                 now[0] += idle
                 await asyncio.sleep(0.6)
                 seen += out
             now[0] += 20
-            while not out:
+            while "second" not in out:
                 await asyncio.sleep(0.05)
             await sampler.shutdown()
         return seen
 
-    assert (asyncio.run(run()), out) == ([], ["first", "second"])
+    assert set(asyncio.run(run())) == {"other"}
+    assert sorted(out) == ["first", *["other"] * 20, "second"]

@@ -98,4 +98,4 @@ def test_a_conversation_that_came_as_log_records(phoenix, start_collector, captu
         collector.send(request, signal)
         span_ids |= {each.span_id.hex() for each in items_of(signal, request) if signal == "traces"}
     shown = " ".join(str(value) for _, value in eventually(lambda: message_view(phoenix, span_ids)))
-    assert all(TRUTH["facts"][fact] in shown for fact in ("user.text", "main.1.text"))
+    assert [fact for fact in ("user.text", "main.1.text") if TRUTH["facts"][fact] not in shown] == []

@@ -46,8 +46,8 @@ class Host:
     spool: Path = Path()
     # Where data goes on that was held at some place, perhaps under an earlier config. None if nowhere.
     resume: Callable[[Place], Consumer | None] = lambda place: None
-    # Runs the `redact` and `limit` that come before the stage, for content that it adds.
-    bound_content: Callable[[Payload], Payload] = lambda payload: payload
+    # Runs the `redact` and `limit` that come before a place, for content that a stage adds there.
+    bound_content: Callable[[Place, Payload], Payload] = lambda place, payload: payload
     # For a connector: each of its pipelines, and what joins outputs so that a retry repeats nothing in any.
     pipelines: Mapping[str, Consumer] = field(default_factory=dict)
     fanout: Callable[[Mapping[str, Consumer]], Consumer] | None = None

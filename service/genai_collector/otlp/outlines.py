@@ -1,32 +1,53 @@
-"""Sorts the spans or log records of a batch by trace, without opening their attributes."""
+"""The spans or log records of a batch, numbered through, and read only as far as their traces go."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Container, Iterable, Iterator
+from itertools import accumulate, chain, compress, count
+from operator import attrgetter
 from typing import Any
 
+from ..util.search import Markers
 from . import views_pb2 as views
 from .batch import Batch, Payload, ScopeItems, assemble
-from .record import Header
+from .record import Header, Record
 from .signals import TRACES
 
-# A record's scope, its index there, and its `SpanOutline` or `LogOutline`.
-Outlined = tuple[ScopeItems, int, Any]
 
+class Outlines:
+    def __init__(self, batch: Batch) -> None:
+        view = views.SpanOutlines if batch.signal is TRACES else views.LogOutlines
+        self.batch = batch
+        self.encoded = list(chain.from_iterable(scope.encoded for scope in batch.scopes))
+        self.messages: list[Any] = view.FromString(batch.payload.data).resources.scopes.items[:]
+        self.trace_ids: list[bytes] = list(map(attrgetter("trace_id"), self.messages))
+        self._starts = [0, *accumulate(len(scope.encoded) for scope in batch.scopes)]
 
-def by_trace(batch: Batch) -> dict[bytes, list[Outlined]]:
-    parse: Callable[[bytes], Any] = (
-        views.SpanOutline if batch.signal is TRACES else views.LogOutline
-    ).FromString
-    traces: dict[bytes, list[Outlined]] = defaultdict(list)
-    for scope in batch.scopes:
-        for index, outline in enumerate(map(parse, scope.encoded)):
-            traces[outline.trace_id].append((scope, index, outline))
-    return traces
+    def by_scope(self) -> Iterator[tuple[ScopeItems, slice]]:
+        return zip(self.batch.scopes, map(slice, self._starts, self._starts[1:]), strict=True)
 
+    def by_trace(self) -> dict[bytes, list[int]]:
+        numbers: dict[bytes, list[int]] = defaultdict(list)
+        for number, trace_id in enumerate(self.trace_ids):
+            numbers[trace_id].append(number)
+        return numbers
 
-def payload_of(records: Iterable[Outlined]) -> Payload:
-    """A request of these records, as they arrived."""
-    scopes: dict[Header, list[bytes]] = defaultdict(list)
-    for scope, index, _ in records:
-        scopes[scope.header].append(scope.encoded[index])
-    return Payload(assemble(scopes.items()), sum(map(len, scopes.values())))
+    def of_traces(self, trace_ids: Container[bytes]) -> list[int]:
+        return list(compress(count(), map(trace_ids.__contains__, self.trace_ids)))
+
+    def marked(self, markers: Markers | None) -> Iterable[int]:
+        return markers.among(self.encoded) if markers else range(len(self.encoded))
+
+    def open(self, number: int) -> Record:
+        place = bisect_right(self._starts, number) - 1
+        return self.batch.scopes[place].open(number - self._starts[place])
+
+    def payload(self, numbers: list[int]) -> Payload:
+        """A request of these records, as they arrived."""
+        if len(numbers) == len(self.encoded):
+            return self.batch.payload
+        scopes = self.batch.scopes
+        records: dict[Header, list[bytes]] = defaultdict(list)
+        for number in numbers:
+            records[scopes[bisect_right(self._starts, number) - 1].header].append(self.encoded[number])
+        return Payload(assemble(records.items()), len(numbers))

@@ -130,6 +130,38 @@ class LogOutline(_message.Message):
     trace_id: bytes
     def __init__(self, trace_id: _Optional[bytes] = ...) -> None: ...
 
+class SpanOutlines(_message.Message):
+    __slots__ = ("resources",)
+    class Resources(_message.Message):
+        __slots__ = ("scopes",)
+        SCOPES_FIELD_NUMBER: _ClassVar[int]
+        scopes: SpanOutlines.Scopes
+        def __init__(self, scopes: _Optional[_Union[SpanOutlines.Scopes, _Mapping]] = ...) -> None: ...
+    class Scopes(_message.Message):
+        __slots__ = ("items",)
+        ITEMS_FIELD_NUMBER: _ClassVar[int]
+        items: _containers.RepeatedCompositeFieldContainer[SpanOutline]
+        def __init__(self, items: _Optional[_Iterable[_Union[SpanOutline, _Mapping]]] = ...) -> None: ...
+    RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    resources: SpanOutlines.Resources
+    def __init__(self, resources: _Optional[_Union[SpanOutlines.Resources, _Mapping]] = ...) -> None: ...
+
+class LogOutlines(_message.Message):
+    __slots__ = ("resources",)
+    class Resources(_message.Message):
+        __slots__ = ("scopes",)
+        SCOPES_FIELD_NUMBER: _ClassVar[int]
+        scopes: LogOutlines.Scopes
+        def __init__(self, scopes: _Optional[_Union[LogOutlines.Scopes, _Mapping]] = ...) -> None: ...
+    class Scopes(_message.Message):
+        __slots__ = ("items",)
+        ITEMS_FIELD_NUMBER: _ClassVar[int]
+        items: _containers.RepeatedCompositeFieldContainer[LogOutline]
+        def __init__(self, items: _Optional[_Iterable[_Union[LogOutline, _Mapping]]] = ...) -> None: ...
+    RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    resources: LogOutlines.Resources
+    def __init__(self, resources: _Optional[_Union[LogOutlines.Resources, _Mapping]] = ...) -> None: ...
+
 class Event(_message.Message):
     __slots__ = ("time_unix_nano", "name", "attributes", "dropped_attributes_count")
     TIME_UNIX_NANO_FIELD_NUMBER: _ClassVar[int]

@@ -43,6 +43,7 @@ class Processing:
         self._pipelines: dict[str, _Pipeline] = {}
         self._spools: set[Path] = set()
         self._resume: Callable[[Place], Consumer | None] = cache(self._way_on)
+        self._bounds = cache(self._bounds_before)
 
     def add(self, pipeline: str, processors: list[str], ends: tuple[str, ...], output: Consumer) -> Consumer:
         """Returns the pipeline's input."""
@@ -59,7 +60,7 @@ class Processing:
         for owner, path in spools(self._spool_dir):
             if path not in self._spools:
                 from ..processors.holding import HoldingSettings
-                from ..processors.holding.stage import Leftovers
+                from ..processors.holding.leftovers import Leftovers
 
                 host = replace(self._host, name=owner, spool=path, resume=self._resume)
                 self._stages.append(Leftovers(HoldingSettings(), host))
@@ -67,7 +68,6 @@ class Processing:
     def _stage(self, name: str, place: Place) -> Stage:
         spool = spool_path(self._spool_dir, name, self._spool_owner(name, place.pipeline))
         self._spools.add(spool)
-        bounds = [each for each in place.passed if factory_of("processors", each).bounds_content]
         host = replace(
             self._host,
             name=name,
@@ -75,12 +75,15 @@ class Processing:
             place=place,
             spool=spool,
             resume=self._resume,
-            bound_content=Chain(
-                place.pipeline, SIGNALS[type_of(place.pipeline)], bounds, self._transforms
-            ).run,
+            bound_content=lambda held_at, payload: self._bounds(held_at).run(payload),
         )
         self._stages.append(build(self._config, "processors", host))
         return self._stages[-1]
+
+    def _bounds_before(self, place: Place) -> Chain:
+        still_there = filter(self._transforms.__contains__, place.passed)
+        names = [name for name in still_there if factory_of("processors", name).bounds_content]
+        return Chain(place.pipeline, SIGNALS[type_of(place.pipeline)], names, self._transforms)
 
     def _spool_owner(self, processor: str, pipeline: str) -> str:
         """`logs/x` shares the spool of `traces/x`, or else of the first traces pipeline with the processor."""

@@ -13,7 +13,7 @@ def make_private_folder(path: Path) -> None:
     if not path.is_dir():
         make_private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
-        sync_folder(path.parent)
+        sync_path(path.parent)
 
 
 def append_synced(descriptor: int, data: bytes) -> None:
@@ -35,7 +35,7 @@ def free_space(path: Path) -> tuple[int, int]:
     return disk.free, min(disk.total // 10, 256 << 20)
 
 
-def sync_folder(path: Path) -> None:
+def sync_path(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -51,7 +51,7 @@ def spools(data_dir: Path) -> list[tuple[str, Path]]:
 def _held_in(owner: str, path: Path) -> list[QueueUsage]:
     import sqlite3  # Only a service that holds data pays for it.
 
-    from .spool import read_totals
+    from .spool.reading import read_totals
 
     try:
         return [

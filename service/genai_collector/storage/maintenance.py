@@ -12,10 +12,10 @@ from ..config.errors import UserError
 from ..otlp.codec import json_encode
 from ..otlp.signals import LOGS, TRACES, Signal
 from . import records, segments
-from .files import make_private_folder, sync_folder
+from .files import make_private_folder, sync_path
 from .inventory import QueueUsage, spools, take_inventory
 from .segments import QUEUED, RETRYABLE_STATES, Entry, Segment
-from .spool import read_pieces
+from .spool.reading import read_held
 
 _DEAD_LETTERS = set(get_args(segments.State)) - {QUEUED}
 # How long to wait for files that the service has locked.
@@ -37,7 +37,7 @@ class Selection:
                 for payload in records.decode(file.read())[0]:
                     yield json_encode.encode(signal, payload.data) + b"\n"
         for (owner, path), signal in product(spools(self.data_dir) if queued_too else (), (TRACES, LOGS)):
-            for data in read_pieces(path, signal.name) if self._wants(owner, signal) else ():
+            for data in read_held(path, signal.name) if self._wants(owner, signal) else ():
                 yield json_encode.encode(signal, data) + b"\n"
 
     def requeue(self, to: str | None) -> tuple[int, int, int]:
@@ -48,7 +48,7 @@ class Selection:
                 folder = segments.folder_of(self.data_dir, to, signal)
             make_private_folder(folder)
             segment.rename(QUEUED, items, folder)
-            sync_folder(folder)
+            sync_path(folder)
 
         return self._handle(
             {*RETRYABLE_STATES, QUEUED} if to and to != self.exporter else RETRYABLE_STATES, move

@@ -19,7 +19,7 @@ from urllib.parse import quote, unquote
 from ..otlp.batch import Payload
 from ..otlp.signals import SIGNALS, Signal
 from . import records
-from .files import append_synced, make_private_folder, open_private, sync_folder
+from .files import append_synced, make_private_folder, open_private, sync_path
 
 State = Literal["queued", "rejected", "too_large", "failing", "damaged", "undecodable"]
 # Set aside as records, so they can be sent again. The other two states hold bytes that we could not read.
@@ -113,7 +113,7 @@ class Segment:
                 break
         try:
             segment.append(content)
-            sync_folder(folder)
+            sync_path(folder)
         except OSError:
             segment.discard()
             raise

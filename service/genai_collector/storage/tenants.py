@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from . import segments
-from .files import make_private_folder, open_private, sync_folder
+from .files import make_private_folder, open_private, sync_path
 
 _HEADERS = "headers.json"
 
@@ -50,7 +50,7 @@ class HeadersFile:
             # Every worker writes the same bytes to the same place.
             os.pwrite(self._descriptor, msgspec.json.encode(headers, order="sorted"), 0)
             os.fsync(self._descriptor)
-            sync_folder(queue.parent)
+            sync_path(queue.parent)
         except OSError:
             os.close(self._descriptor)
             raise

@@ -15,7 +15,7 @@ from ...config.errors import ConfigError
 from ...otlp.batch import Payload
 from ...otlp.codec import json_encode
 from ...otlp.signals import Signal
-from ...storage.files import append_synced, free_space, make_private_folder, open_private, sync_folder
+from ...storage.files import append_synced, free_space, make_private_folder, open_private, sync_path
 from ...util.threads import offload_if_large
 from ..base import Exporter, Outcome, Verdict
 from . import FileExporterSettings
@@ -77,7 +77,7 @@ class FileExporter(Exporter):
                 if len(line) > free - reserve:
                     raise OSError(errno.ENOSPC, "the disk is nearly full")
                 if not status.st_size:
-                    sync_folder(self._path.parent)
+                    sync_path(self._path.parent)
                 elif os.pread(file.fileno(), 1, status.st_size - 1) != b"\n":
                     line = b"\n" + line  # A crash cut the last line short.
                 append_synced(file.fileno(), line)

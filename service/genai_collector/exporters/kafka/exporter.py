@@ -8,9 +8,9 @@ from typing import Any
 from ...component.authentication import NONE_PASSED, PassedHeaders
 from ...component.host import Host
 from ...net import kafka
-from ...otlp import outlines
 from ...otlp.batch import Batch, Payload
 from ...otlp.codec import json_encode
+from ...otlp.outlines import Outlines
 from ...otlp.signals import LOGS, TRACES, Signal
 from ..base import Exporter, Outcome, Verdict
 from . import KafkaExporterSettings
@@ -109,9 +109,9 @@ class KafkaExporter(Exporter):
         records: dict[str | None, bytes] = {None: payload.data}
         settings = self._settings
         if {TRACES: settings.partition_traces_by_id, LOGS: settings.partition_logs_by_trace_id}.get(signal):
-            traces = outlines.by_trace(Batch(signal, payload))
+            outlines = Outlines(Batch(signal, payload))
             records = {
-                trace_id.hex() or None: outlines.payload_of(each).data for trace_id, each in traces.items()
+                key.hex() or None: outlines.payload(each).data for key, each in outlines.by_trace().items()
             }
         if getattr(self._settings, signal.name).encoding == "otlp_json":
             return {key: json_encode.encode(signal, value) for key, value in records.items()}

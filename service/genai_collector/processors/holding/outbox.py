@@ -18,7 +18,9 @@ from ...otlp.batch import Batch, Metadata
 from ...otlp.signals import SIGNALS
 from ...otlp.status import RETRY_SECONDS
 from ...storage.files import open_private
-from ...storage.spool import Piece, Spool
+from ...storage.spool import pieces
+from ...storage.spool.pieces import Piece
+from ...storage.spool.spool import Spool
 
 log = logging.getLogger(__name__)
 
@@ -72,46 +74,44 @@ class Outbox:
             os.close(descriptor)
 
     async def _send_round(self) -> bool:
-        pieces = await self._spool.transact(partial(self._spool.outgoing, _PIECES_AT_ONCE, _BYTES_AT_ONCE))
-        self.has_more = (
-            len(pieces) == _PIECES_AT_ONCE or sum(each.payload.size for each in pieces) >= _BYTES_AT_ONCE
+        found = await self._spool.transact(
+            partial(pieces.outgoing, most_pieces=_PIECES_AT_ONCE, most_bytes=_BYTES_AT_ONCE)
         )
-        results = await asyncio.gather(*map(self._send_request, _requests(pieces)), return_exceptions=True)
-        return any(result is True for result in results)
+        size = sum(piece.payload.size for piece in found.values())
+        self.has_more = len(found) == _PIECES_AT_ONCE or size >= _BYTES_AT_ONCE
+        sends = [self._send_request(found, numbers) for numbers in _requests(found)]
+        return True in await asyncio.gather(*sends, return_exceptions=True)
 
-    async def _send_request(self, pieces: list[Piece]) -> bool:
-        spool, ids, signal = self._spool, [piece.id for piece in pieces], SIGNALS[pieces[0].signal]
-        place, metadata = decode_origin(pieces[0].origin)
+    async def _send_request(self, found: dict[int, Piece], numbers: list[int]) -> bool:
+        signal, (place, metadata) = SIGNALS[found[numbers[0]].signal], decode_origin(found[numbers[0]].origin)
         if not (downstream := self._host.resume(place)):
             log.warning("%s holds data for the pipeline %s, which is gone", self._host.name, place.pipeline)
-            await spool.transact(partial(spool.postpone, ids, _STUCK_RETRY))
-            return False
+            return await self._postpone(numbers, _STUCK_RETRY)
         try:
-            payload = splitting.merge(signal, [piece.payload for piece in pieces])
+            payload = splitting.merge(signal, [found[number].payload for number in numbers])
             await self._send(downstream, [Batch(signal, payload, metadata)])
         except RetryableError:
-            await spool.transact(partial(spool.postpone, ids, RETRY_SECONDS))
-            return False
+            return await self._postpone(numbers, RETRY_SECONDS)
         except Exception:
-            if half := len(pieces) // 2:
-                return await self._send_request(pieces[:half]) | await self._send_request(pieces[half:])
+            if half := len(numbers) // 2:
+                return await self._send_request(found, numbers[:half]) | await self._send_request(
+                    found, numbers[half:]
+                )
             log.exception("%s goes on holding data that a later component fails on", self._host.name)
-            await spool.transact(partial(spool.postpone, ids, _STUCK_RETRY))
-            return False
-        await spool.transact(partial(spool.mark_sent, ids))
+            return await self._postpone(numbers, _STUCK_RETRY)
+        await self._spool.transact(partial(pieces.mark_sent, numbers=numbers))
         return True
 
+    async def _postpone(self, numbers: list[int], seconds: float) -> bool:
+        await self._spool.transact(partial(pieces.postpone, numbers=numbers, seconds=seconds))
+        return False
 
-def _requests(pieces: list[Piece]) -> Iterator[list[Piece]]:
-    """Pieces that can travel together."""
-    by_origin: dict[bytes, list[Piece]] = defaultdict(list)
-    for piece in pieces:
-        by_origin[piece.origin].append(piece)
-    for alike in by_origin.values():
-        start = size = 0
-        for index, piece in enumerate(alike):
-            if size and size + piece.payload.size > _REQUEST_BYTES:
-                yield alike[start:index]
-                start, size = index, 0
-            size += piece.payload.size
-        yield alike[start:]
+
+def _requests(found: dict[int, Piece]) -> list[list[int]]:
+    """The numbers of pieces that can travel together."""
+    requests: dict[tuple[bytes, int], list[int]] = defaultdict(list)
+    sizes: dict[bytes, int] = defaultdict(int)
+    for number, piece in found.items():
+        sizes[piece.origin] += piece.payload.size
+        requests[piece.origin, sizes[piece.origin] // _REQUEST_BYTES].append(number)
+    return list(requests.values())

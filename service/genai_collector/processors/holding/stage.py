@@ -3,23 +3,20 @@
 import asyncio
 import logging
 import math
-import os
-import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
-from typing import TypeVar
 
 from ...component.errors import RetryableError
 from ...component.host import Host
 from ...component.interfaces import Consumer, Stage
+from ...otlp import splitting
 from ...otlp.batch import Batch, Payload
-from ...otlp.outlines import Outlined, payload_of
-from ...otlp.signals import TRACES
-from ...storage.spool import Spool
-from ...util.search import hash64
+from ...storage.spool import notes, pieces, waiting
+from ...storage.spool.pieces import Piece
+from ...storage.spool.spool import Spool, held_items, shrink
+from ...storage.spool.work import Work
 from . import HoldingSettings
 from .outbox import Outbox, encode_origin
 
@@ -27,23 +24,23 @@ log = logging.getLogger(__name__)
 
 # A key that nothing comes for is given up after this many seconds.
 IDLE_TIMEOUT = 600
-
-Held = TypeVar("Held")
-
 TICK = 0.25
+
+# By key, its state.
+States = dict[bytes, bytes]
+
+# These bound how long one transaction keeps other requests waiting.
 _KEYS_AT_ONCE = 1000
+_ITEMS_AT_ONCE = 4096
+_PAGES_AT_ONCE = 2000
 # After a start, senders get this long to bring the rest of what fell due while the service was down.
 _START_GRACE = 5
 # What is due later than this is left for the next start.
 _STOP_HORIZON = 60
 _TICKS_BEFORE_SHRINKING = 8
-_PAGES_AT_ONCE = 1000
 
 
 class HoldingStage(Stage):
-    # Seconds by which keys are handled before they are due.
-    haste = 0.0
-
     def __init__(self, settings: HoldingSettings, host: Host) -> None:
         self.host = host
         self.is_offline = host.data_dir is None
@@ -53,46 +50,43 @@ class HoldingStage(Stage):
         self._stopping = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
-    def on_due(self, key: bytes, state: bytes) -> None:
-        """In a transaction: end the key's wait, or set a later time."""
-        self.spool.release(key)
-        self.spool.delete_notes(key)
-        self.spool.stop_waiting(key)
+    async def take(self, batch: Batch) -> Payload:
+        """Hold what has to wait, and return the rest."""
+        raise NotImplementedError
 
-    def on_stop(self, key: bytes, state: bytes) -> None:
-        """In a transaction, as the service stops: release now what should not depend on another start."""
+    def on_due(self, work: Work, due: States) -> None:
+        """End each key's wait, or set a later time."""
+        pieces.release(work, due)
+        notes.remove(work, due)
+        waiting.remove(work, due)
 
-    def tidy(self) -> None:
-        """In a transaction, a few times a second."""
+    def on_stop(self, work: Work, soon_due: States) -> None:
+        """Release now what should not depend on another start."""
+
+    def tidy(self, work: Work) -> bool:
+        """Called a few times a second. Returns whether there is more to do."""
+        return False
+
+    def horizon(self) -> float:
+        """Keys that are due by this time are handled now."""
+        return self.host.clock()
 
     async def send(self, downstream: Consumer, batches: list[Batch]) -> None:
         """Pass on data from the outbox."""
         await downstream.consume(batches)
 
-    def hold(self, key: bytes, batch: Batch, origin: bytes, payload: Payload) -> bool:
-        """In a transaction. False if these spans are held already, since their request was repeated."""
-        # Log records have no ids, so two that are equal may both be real.
-        is_spans = batch.signal is TRACES
-        digest = (hash64(payload.data) ^ hash64(origin)).to_bytes(8) if is_spans else os.urandom(8)
-        return self.spool.hold(key, digest, batch.signal.name, origin, payload)
+    def piece_of(self, batch: Batch, payload: Payload) -> Piece:
+        return Piece(batch.signal.name, encode_origin(self.host.place, batch.metadata), payload)
 
-    def origin_of(self, batch: Batch) -> bytes:
-        return encode_origin(self.host.place, batch.metadata)
-
-    def in_groups(self, by_key: dict[bytes, Held]) -> Iterator[list[tuple[bytes, Held]]]:
-        """As many keys as one transaction should have, so that other requests get their turn."""
-        remaining = iter(by_key.items())
-        return iter(lambda: list(islice(remaining, _KEYS_AT_ONCE)), [])
-
-    def subset(self, batch: Batch, records: list[Outlined]) -> list[Batch]:
-        """A batch of these records, unless there are none."""
-        payload = batch.payload if len(records) == batch.payload.items else payload_of(records)
-        return [Batch(batch.signal, payload, batch.metadata)] if records else []
-
-    async def pass_on(self, batches: list[Batch]) -> None:
+    async def consume(self, batches: list[Batch]) -> None:
         assert self.host.downstream
-        if batches:
-            await self.host.downstream.consume(batches)
+        passing = []
+        while batches:
+            for batch in _in_parts(batches.pop(0)):
+                if (rest := await self.take(batch)).items:
+                    passing.append(Batch(batch.signal, rest, batch.metadata))
+        if passing:
+            await self.host.downstream.consume(passing)
 
     async def start(self, tasks: asyncio.TaskGroup) -> None:
         self._task = tasks.create_task(self._run())
@@ -104,13 +98,13 @@ class HoldingStage(Stage):
     async def flush(self) -> None:
         await self._stop_running()
         handle, until = (
-            (self.on_due, math.inf) if self.is_offline else (self.on_stop, self.host.clock() + _STOP_HORIZON)
+            (self.on_due, math.inf) if self.is_offline else (self.on_stop, self.horizon() + _STOP_HORIZON)
         )
-        visited, last = _KEYS_AT_ONCE, (-math.inf, b"")
-        while visited == _KEYS_AT_ONCE:
-            visited, last = await self._visit(handle, last, until)
+        last: waiting.Position | None = (-math.inf, b"")
+        while last:
+            last = await self.spool.transact(partial(self._visit, handle, last, until))
         await self._outbox.send_all()
-        if self.is_offline and (left := await self.spool.transact(self.spool.items)):
+        if self.is_offline and (left := await self.spool.transact(held_items)):
             raise RetryableError(f"{self.host.name} could not pass on {left} items")
 
     async def _stop_running(self) -> None:
@@ -123,12 +117,14 @@ class HoldingStage(Stage):
         while not self._stopping.is_set():
             try:
                 since = started if self.host.clock() < started + _START_GRACE else -math.inf
-                visited, _ = await self._visit(self.on_due, (since, b""), self.host.clock() + self.haste)
+                has_more = await self.spool.transact(partial(self._tick, since))
                 has_sent = await self._outbox.send_some()
-                idle_ticks = 0 if visited or has_sent else idle_ticks + 1
-                if idle_ticks > _TICKS_BEFORE_SHRINKING:
-                    await self.spool.transact(partial(self.spool.shrink, _PAGES_AT_ONCE))
-                if visited == _KEYS_AT_ONCE or (has_sent and self._outbox.has_more):
+                idle_ticks = 0 if has_sent or self.spool.was_written() else idle_ticks + 1
+                if idle_ticks >= _TICKS_BEFORE_SHRINKING:
+                    await self.spool.transact(partial(shrink, most_pages=_PAGES_AT_ONCE))
+                if idle_ticks == _TICKS_BEFORE_SHRINKING:
+                    await self.spool.transact(self.spool.requests.delete_strays)
+                if has_more or (has_sent and self._outbox.has_more):
                     continue
             except RetryableError:
                 pass  # The spool has logged why.
@@ -137,28 +133,21 @@ class HoldingStage(Stage):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), TICK)
 
-    async def _visit(
-        self, handle: Callable[[bytes, bytes], None], after: tuple[float, bytes], until: float
-    ) -> tuple[int, tuple[float, bytes]]:
-        """Returns how many keys there were, and the last."""
+    def _tick(self, since: float, work: Work) -> bool:
+        return self.tidy(work) | bool(self._visit(self.on_due, (since, b""), self.horizon(), work))
 
-        def visit() -> tuple[int, tuple[float, bytes]]:
-            rows = self.spool.due(after, until, _KEYS_AT_ONCE)
-            for _, key, state in rows:
-                try:
-                    handle(key, state)
-                except sqlite3.Error:
-                    raise
-                except Exception:  # It must not hold up the others.
-                    log.exception("%s failed on what it held, and passes that on as it is", self.host.name)
-                    HoldingStage.on_due(self, key, state)
-            self.tidy()
-            return len(rows), rows[-1][:2] if rows else after
-
-        return await self.spool.transact(visit)
+    def _visit(
+        self, handle: Callable[[Work, States], None], after: waiting.Position, until: float, work: Work
+    ) -> waiting.Position | None:
+        """Returns where to go on, if there may be more keys."""
+        if rows := waiting.due(work, after, until, _KEYS_AT_ONCE):
+            handle(work, {key: state for _, key, state in rows})
+        return rows[-1][:2] if len(rows) == _KEYS_AT_ONCE else None
 
 
-class Leftovers(HoldingStage):
-    """Releases all that a processor was holding when it left the config."""
-
-    haste = math.inf
+def _in_parts(batch: Batch) -> Iterator[Batch]:
+    if batch.payload.items <= _ITEMS_AT_ONCE:
+        yield batch
+        return
+    for half in splitting.halve(batch.signal, batch.payload):
+        yield from _in_parts(Batch(batch.signal, half, batch.metadata))

@@ -1,7 +1,7 @@
 """What one log record says of a call, and how several of them make a span's messages."""
 
+from contextlib import suppress
 from operator import attrgetter
-from typing import Any
 
 import msgspec
 
@@ -37,11 +37,10 @@ def content_of(record: Record) -> Content | None:
     lists = {}
     for key in filter(record.__contains__, names.MESSAGE_ATTRIBUTES):
         try:
-            parsed = record.messages(key)
-        except Unreadable:
+            if (parsed := record.messages(key)) and type(parsed) is list:
+                lists[key] = record.text(key) or jsontext.dumps(parsed)
+        except (Unreadable, RecursionError):
             continue
-        if parsed and type(parsed) is list:
-            lists[key] = record.text(key) or jsontext.dumps(parsed)
     time = record.message.time_unix_nano or record.message.observed_time_unix_nano
     numbers = {
         key: record.get(key)
@@ -65,7 +64,10 @@ def join(span: Record, contents: list[Content]) -> bool:
     in_order, has_joined = sorted(contents, key=attrgetter("time")), False
     for key in names.MESSAGE_ATTRIBUTES:
         if lacks(span, key) and (entries := _entries(key, [each for each in in_order if key in each.lists])):
-            span.edit(key).string_value = jsontext.dumps(entries)
+            text = b"[%b]" % b",".join(entries)
+            span.edit(key).string_value = (
+                _with_finish_reason(text, span) if key == names.OUTPUT_MESSAGES else text
+            )
             has_joined = True
     for key, number in (pair for each in in_order for pair in each.numbers.items()):
         if key not in span:
@@ -74,11 +76,18 @@ def join(span: Record, contents: list[Content]) -> bool:
     return has_joined
 
 
-def _entries(key: str, contents: list[Content]) -> list[Any]:
-    """An emitter may write both forms, and may repeat a whole list as the call goes on."""
+def _with_finish_reason(text: bytes, span: Record) -> bytes:
+    """Some emitters have it only on the span, and Phoenix hides an answer that has none."""
+    with suppress(Unreadable, RecursionError):
+        match jsontext.loads(text), span.get(names.FINISH_REASONS):
+            case [dict() as answer], [str() as reason, *_] if "finish_reason" not in answer:
+                return jsontext.dumps([answer | {"finish_reason": reason}])
+    return text
+
+
+def _entries(key: str, contents: list[Content]) -> list[bytes]:
+    """The lists without their brackets. An emitter may write both forms, and may repeat a whole list."""
     texts = list(dict.fromkeys(each.lists[key] for each in contents if not each.is_one_message))
     if texts and key != names.OUTPUT_MESSAGES:
         texts = [max(texts, key=len)]
-    return [
-        entry for text in texts or [each.lists[key] for each in contents] for entry in jsontext.loads(text)
-    ]
+    return [text.strip()[1:-1] for text in texts or [each.lists[key] for each in contents]]

@@ -1,71 +1,84 @@
 """The policies that hold once any one span of a trace meets a condition."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from ...genai import names, recognition
 from ...otlp import values
-from ...otlp.batch import Metadata
-from ...otlp.outlines import Outlined
+from ...otlp.outlines import Outlines
 from ...otlp.record import STATUS_ERROR, Record
 from ...otlp.views_pb2 import Value
 from ...util.search import Markers
 from . import settings
-from .trace import Trace
+from .trace import Traces
 
-# Given spans that have just come, the trace as it was before them, and their request's headers.
-Condition = Callable[[list[Outlined], Trace, Metadata], bool]
+# Given spans that have just come, and the traces that have not met it yet: the ids of traces that now do.
+Condition = Callable[[Outlines, Traces], Iterable[bytes]]
 
 _STATUS_CODES = {"UNSET": 0, "OK": 1, "ERROR": STATUS_ERROR}
 _SAMPLED_FLAG = 1
 
 
-def opened(spans: list[Outlined], markers: Markers | None) -> Iterator[Record]:
-    """Those whose bytes hold a marker."""
-    if not markers:
-        return (scope.open(index) for scope, index, _ in spans)
-    found = markers.among([scope.encoded[index] for scope, index, _ in spans])
-    return (spans[place][0].open(spans[place][1]) for place in found)
+def _any_field(field: str, test: Callable[[Any], object]) -> Condition:
+    return lambda spans, _: compress(spans.trace_ids, map(test, map(attrgetter(field), spans.messages)))
 
 
-def _any_record(markers: Markers, test: Callable[[Record], bool]) -> Condition:
-    return lambda spans, *_: any(map(test, opened(spans, markers)))
+def _any_span(markers: Markers | None, test: Callable[[Record], bool]) -> Condition:
+    """Only spans whose bytes hold a marker are opened."""
+
+    def meeting(spans: Outlines, traces: Traces) -> set[bytes]:
+        found = set()
+        for number in spans.marked(markers):
+            if (trace_id := spans.trace_ids[number]) in traces and trace_id not in found:
+                with suppress(RecursionError):  # A value that is nested too deep to read meets nothing.
+                    if test(spans.open(number)):
+                        found.add(trace_id)
+        return found
+
+    return meeting
 
 
 def _status_code(policy: settings.StatusCode) -> Condition:
-    codes = {_STATUS_CODES[name] for name in policy.status_codes}
-    return lambda spans, *_: not codes.isdisjoint([span.status.code for _, _, span in spans])
+    return _any_field("status.code", {_STATUS_CODES[name] for name in policy.status_codes}.__contains__)
 
 
 def _latency(policy: settings.Latency) -> Condition:
-    def holds(spans: list[Outlined], trace: Trace, _: Metadata) -> bool:
-        start, end = trace.start, trace.end
-        # As in the Go Collector, it is enough that the spans up to one of them are within the bounds.
-        for *_ids, span in spans:
-            start, end = (
-                min(start or span.start_time_unix_nano, span.start_time_unix_nano),
-                max(end, span.end_time_unix_nano),
-            )
-            elapsed = (end - start) // 10**6
-            if policy.threshold_ms < elapsed <= (policy.upper_threshold_ms or elapsed):
-                return True
-        return False
+    """As in the Go Collector, it is enough that the spans up to one of them are within the bounds."""
 
-    return holds
+    def meeting(spans: Outlines, traces: Traces) -> Iterator[bytes]:
+        extents = {trace_id: (trace.start, trace.end) for trace_id, trace in traces.items()}
+        for trace_id, span in zip(spans.trace_ids, spans.messages, strict=True):
+            if extent := extents.get(trace_id):
+                start, end = extents[trace_id] = widened(*extent, span)
+                elapsed = (end - start) // 10**6
+                if policy.threshold_ms < elapsed <= (policy.upper_threshold_ms or elapsed):
+                    yield trace_id
+
+    return meeting
+
+
+def widened(start: int, end: int, span: Any) -> tuple[int, int]:
+    own_start = span.start_time_unix_nano
+    return min(start or own_start, own_start), max(end, span.end_time_unix_nano)
 
 
 def _attribute(key: str, test: Callable[[Value], bool]) -> Condition:
     """On a span or its resource. A value of another type counts as empty, zero or false, as in the Go Collector."""
-    markers = Markers([key])
 
     def has_it(record: Record) -> bool:
         return key in record and test(record.value(key))
 
-    def holds(spans: list[Outlined], *_: Any) -> bool:
-        resources = {scope.header.parent for scope, _, _ in spans}
-        return any(has_it(each.record) for each in resources) or any(map(has_it, opened(spans, markers)))
+    on_a_span = _any_span(Markers([key]), has_it)
 
-    return holds
+    def meeting(spans: Outlines, traces: Traces) -> Iterator[bytes]:
+        for scope, own in spans.by_scope():
+            yield from spans.trace_ids[own] if has_it(scope.header.parent.record) else ()
+        yield from on_a_span(spans, traces)
+
+    return meeting
 
 
 def _string_attribute(policy: settings.StringAttribute) -> Condition:
@@ -92,9 +105,7 @@ def _boolean_attribute(policy: settings.BooleanAttribute) -> Condition:
 
 def _trace_state(policy: settings.TraceState) -> Condition:
     wanted = {f"{policy.key}={value}" for value in policy.values if value}
-    return lambda spans, *_: any(
-        member.strip() in wanted for _, _, span in spans for member in span.trace_state.split(",")
-    )
+    return _any_field("trace_state", lambda state: not wanted.isdisjoint(map(str.strip, state.split(","))))
 
 
 def _ottl_condition(policy: settings.OttlCondition) -> Condition:
@@ -102,15 +113,18 @@ def _ottl_condition(policy: settings.OttlCondition) -> Condition:
 
     programs = policy.programs()
 
-    def holds(spans: list[Outlined], _: Trace, metadata: Metadata) -> bool:
-        return any(
-            program.matches(Item(metadata, span.header, span, event))
-            for program in programs
-            for span in opened(spans, program.markers)
-            for event in (span.events if program.context == "spanevent" else [None])
-        )
+    def meeting(spans: Outlines, traces: Traces) -> Iterator[bytes]:
+        for program in programs:
 
-    return holds
+            def test(span: Record, program: Any = program) -> bool:
+                parts: list[Any] = span.events if program.context == "spanevent" else [None]
+                return any(
+                    program.matches(Item(spans.batch.metadata, span.header, span, part)) for part in parts
+                )
+
+            yield from _any_span(program.markers, test)(spans, traces)
+
+    return meeting
 
 
 def _finish_reason(policy: settings.FinishReason) -> Condition:
@@ -121,7 +135,7 @@ def _finish_reason(policy: settings.FinishReason) -> Condition:
         reasons = values.entries(value).values if value.HasField("array_value") else [value]
         return any(reason.string_value.decode().lower() in wanted for reason in reasons)
 
-    return _any_record(Markers([names.FINISH_REASONS]), has_it)
+    return _any_span(Markers([names.FINISH_REASONS]), has_it)
 
 
 def _is_failed_tool(span: Record) -> bool:
@@ -138,9 +152,9 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "numeric_attribute": _numeric_attribute,
     "boolean_attribute": _boolean_attribute,
     "trace_state": _trace_state,
-    "trace_flags": lambda _: lambda spans, *_: any(span.flags & _SAMPLED_FLAG for _, _, span in spans),
+    "trace_flags": lambda _: _any_field("flags", _SAMPLED_FLAG.__and__),
     "ottl_condition": _ottl_condition,
     "finish_reason": _finish_reason,
-    "failed_tool": lambda _: _any_record(Markers(["execute_tool", names.TOOL_NAME]), _is_failed_tool),
-    "genai": lambda _: _any_record(recognition.MARKERS, recognition.is_genai),
+    "failed_tool": lambda _: _any_span(Markers(["execute_tool", names.TOOL_NAME]), _is_failed_tool),
+    "genai": lambda _: _any_span(recognition.MARKERS, recognition.is_genai),
 }

@@ -1,47 +1,47 @@
 """Adds up a trace's tokens and cost, with each call counted once, by the rules of `usage`."""
 
-from typing import Any
+import sys
+from typing import Any, NamedTuple
 
 from ...genai import recognition
-from ...otlp.outlines import Outlined
-from ...storage.spool import Spool
+from ...otlp.outlines import Outlines
+from ...storage.spool import notes
+from ...storage.spool.work import Work
 from ..usage.call import label, read_call
 from ..usage.ledger import RECORD, CallSite, Ledger, ids_of
 from ..usage.prices import Prices
-from .conditions import opened
-from .trace import Trace
+from .trace import Traces
 
 
 class Totals:
-    def __init__(self, name: str, spool: Spool, needs_cost: bool) -> None:
-        self._spool = spool
+    def __init__(self, name: str, needs_cost: bool) -> None:
         self._prices = Prices({}, name) if needs_cost else None
 
-    def add(self, trace_id: bytes, trace: Trace, spans: list[Outlined]) -> None:
-        ledger = Ledger(_TraceNotes(self._spool, trace_id))
-        for span in opened(spans, recognition.MARKERS):
-            if call := read_call(span):
+    def add(self, work: Work, spans: Outlines, traces: Traces) -> None:
+        for number in spans.marked(recognition.MARKERS):
+            trace_id = spans.trace_ids[number]
+            if (trace := traces.get(trace_id)) and (call := read_call(span := spans.open(number))):
                 cost = self._prices.cost(call) if call.cost is None and self._prices else call.cost
                 site = CallSite(*ids_of(span), label(span.resource.value("service.name")), span.scope_name)
-                if new := ledger.enter(site, call, cost or 0):
-                    trace.cost += new.cost
+                if new := Ledger(_TraceNotes(work, trace_id)).enter(site, call, cost or 0):
+                    trace.cost = min(trace.cost + new.cost, sys.float_info.max)
                     trace.tokens += int(new.input + new.output)
 
 
-class _TraceNotes:
+class _TraceNotes(NamedTuple):
     """A ledger's records for one trace. In the spool, they change only together with the trace's totals."""
 
-    def __init__(self, spool: Spool, trace_id: bytes) -> None:
-        self._spool, self._trace_id = spool, trace_id
+    work: Work
+    trace_id: bytes
 
     def add(self, record: bytes) -> bytes:
         return record
 
     def get(self, name: bytes) -> tuple[Any, ...] | None:
-        return _fields(self._spool.note(self._trace_id, name))
+        return _fields(notes.get(self.work, self.trace_id, name))
 
     def swap(self, name: bytes, record: bytes) -> tuple[Any, ...] | None:
-        return _fields(self._spool.set_note(self._trace_id, name, record))
+        return _fields(notes.put(self.work, self.trace_id, name, record))
 
 
 def _fields(record: bytes | None) -> tuple[Any, ...] | None:

@@ -15,38 +15,42 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..component.errors import RetryableError
-from .files import make_private_folder, open_private, sync_folder
+from ...component.errors import RetryableError
+from ..files import make_private_folder, open_private, sync_path
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-_Request = tuple[Callable[[], Any], asyncio.Future[Any]]
+_Request = tuple[Callable[[sqlite3.Connection], Any], asyncio.Future[Any]]
 
 _PRAGMAS = """
-PRAGMA page_size = 8192;
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
-PRAGMA wal_autocheckpoint = 2000;
+PRAGMA wal_autocheckpoint = 4000;
 PRAGMA journal_size_limit = 33554432;
 PRAGMA cache_size = -16384;
 PRAGMA temp_store = MEMORY;
 PRAGMA secure_delete = OFF;
 """
+# Without one, sqlite3 searches for an adapter each time that it is given bytes.
+sqlite3.register_adapter(bytes, bytes)
+
 _LOCK_POLL = 0.001
 _LOCK_WAIT = 10
 
 
 class Database:
     def __init__(self, path: Path, schema: str, is_durable: bool) -> None:
-        self.path = path
+        self.path, self._is_durable = path, is_durable
         self._setup = f"{_PRAGMAS} PRAGMA synchronous = {'FULL' if is_durable else 'OFF'}; {schema}"
         self._connection: sqlite3.Connection | None = None
         self._pending: list[_Request] = []
         self._writer: asyncio.Task[None] | None = None
+        # Files that must be on disk before the transaction at hand is.
+        self.unsynced: list[Path] = []
 
-    def transact(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
-        """Run `work`, which uses `execute`, whole or not at all. Its result comes once its changes are synced.
+    def transact(self, work: Callable[[sqlite3.Connection], Result]) -> asyncio.Future[Result]:
+        """Run `work` whole or not at all. Its result comes once its changes are synced.
 
         Trouble with the disk raises `RetryableError`.
         """
@@ -70,13 +74,17 @@ class Database:
             fcntl.flock(folder, fcntl.LOCK_EX)  # Two that set a new file up at once would fail.
             if not self.path.exists():
                 os.close(open_private(self.path, os.O_RDWR))
-                sync_folder(self.path.parent)
+                sync_path(self.path.parent)
             connection = sqlite3.connect(self.path, _LOCK_WAIT, isolation_level=None, check_same_thread=False)
             connection.executescript(f"{self._setup} PRAGMA busy_timeout = 0;")
         finally:
             os.close(folder)
-        self.execute = connection.execute
         return connection
+
+    def _commit(self, connection: sqlite3.Connection) -> None:
+        for path in (*self.unsynced, *{path.parent for path in self.unsynced}) if self._is_durable else ():
+            sync_path(path)
+        connection.commit()
 
     async def _write_pending(self) -> None:
         while self._pending:
@@ -85,12 +93,12 @@ class Database:
                 connection = self._connection = self._connection or await asyncio.to_thread(self._connect)
                 await _begin(connection)
                 requests, self._pending = self._pending, []
-                changes = connection.total_changes
+                changes, self.unsynced = connection.total_changes, []
                 answers = [_attempt(connection, *request) for request in requests]
                 if connection.total_changes == changes:
                     connection.commit()
                 else:
-                    await asyncio.to_thread(connection.commit)
+                    await asyncio.to_thread(self._commit, connection)
             except (sqlite3.Error, OSError) as error:
                 cause = error.strerror if isinstance(error, OSError) else error
                 log.error("cannot use %s: %s", str(self.path), str(cause))
@@ -119,12 +127,12 @@ async def _begin(connection: sqlite3.Connection) -> None:
 
 
 def _attempt(
-    connection: sqlite3.Connection, work: Callable[[], Any], future: asyncio.Future[Any]
+    connection: sqlite3.Connection, work: Callable[[sqlite3.Connection], Any], future: asyncio.Future[Any]
 ) -> Callable[[], None]:
     """Returns what gives `future` its answer."""
     connection.execute("SAVEPOINT work")
     try:
-        answer = partial(future.set_result, work())
+        answer = partial(future.set_result, work(connection))
     except (sqlite3.Error, OSError):
         raise
     except Exception as error:
