@@ -16,6 +16,7 @@ services:
     environment:
       # Jaeger takes only traces. Logs and metrics go to a file on the volume.
       OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://jaeger:4318/v1/traces
+      GENAI_COLLECTOR_BACKEND: jaeger
       GENAI_COLLECTOR_USAGE: "true"
     volumes:
       - queue:/var/lib/genai-collector

@@ -39,7 +39,7 @@ class Conversation:
 
     def attributes(self, turns: int) -> dict[str, list[Json]]:
         rng = self._rng
-        history = [message for _ in range(turns) for message in self._turn()]
+        history = [message for _ in range(turns) for message in self.turn()]
         answer = self._message("assistant", [self._reasoning(), self._text(250, 750)])
         return {
             "gen_ai.system_instructions": [self._text(150, 450)],
@@ -48,7 +48,7 @@ class Conversation:
             "gen_ai.tool.definitions": [_tool_definition(name) for name in rng.sample(_TOOLS, 2)],
         }
 
-    def _turn(self) -> list[Json]:
+    def turn(self) -> list[Json]:
         rng = self._rng
         question = [self._text(150, 650)]
         if rng.random() < 0.3:

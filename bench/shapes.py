@@ -1,5 +1,6 @@
 """Seeded OTLP trace requests in the shapes that the benchmarks send."""
 
+import functools
 import json
 import random
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ import orjson
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
+from bench import loop
 from bench.conversation import Conversation
 
 MESSAGE_ATTRIBUTES = (
@@ -110,6 +112,20 @@ def _mixed(span: Span, rng: random.Random) -> None:
     (_chat if rng.random() < 0.1 else _plain)(span, rng)
 
 
+class _Loop:
+    """Fills each span from the agents that belong to its source of randomness."""
+
+    def __init__(
+        self, spell: Callable[[loop.Call], loop.Attributes], lengths: tuple[int, int], agents: int
+    ) -> None:
+        self._spans = functools.lru_cache(1)(lambda rng: loop.spans(rng, spell, lengths, agents))
+
+    def __call__(self, span: Span, rng: random.Random) -> None:
+        bare, attributes = next(self._spans(rng))
+        span.CopyFrom(bare)
+        _set_attributes(span, attributes)
+
+
 class Shape(NamedTuple):
     spans_per_request: int
     fill_span: Callable[[Span, random.Random], None]
@@ -118,6 +134,10 @@ class Shape(NamedTuple):
 SHAPES = {
     "chat": Shape(64, _chat),
     "agent": Shape(8, _agent),
+    "loop": Shape(8, _Loop(loop.standard, (30, 50), 16)),
+    "loop in OpenInference": Shape(8, _Loop(loop.openinference, (30, 50), 16)),
+    "40 calls": Shape(1, _Loop(loop.standard, (40, 40), 1)),
+    "40 calls in OpenInference": Shape(1, _Loop(loop.openinference, (40, 40), 1)),
     "clean": Shape(64, _clean),
     "mixed": Shape(512, _mixed),
     "plain": Shape(512, _plain),

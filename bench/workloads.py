@@ -17,7 +17,7 @@ from bench.load import Request
 Workload = Callable[[int], list[Request]]
 """Makes the given number of distinct requests."""
 
-REQUESTS_PER_ROUND = {"chat": 40, "agent": 20, "mixed": 30, "plain": 100, "single": 400}
+REQUESTS_PER_ROUND = {"chat": 40, "agent": 20, "loop": 60, "mixed": 30, "plain": 100, "single": 400}
 
 
 @functools.lru_cache(maxsize=3)

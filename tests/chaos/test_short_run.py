@@ -15,4 +15,4 @@ def test_the_run_notices_when_the_acknowledgement_comes_before_the_store(tmp_pat
 def test_no_kept_trace_lacks_a_span_and_no_dropped_trace_leaves_one(tmp_path):
     report = whole_traces.run(tmp_path, rounds=6, seed=1)
     assert report.traces > report.kept > 10
-    assert (report.torn, report.lost, report.leaked) == (0, 0, 0)
+    assert (report.torn, report.lost, report.leaked, report.unjoined) == (0, 0, 0, 0)

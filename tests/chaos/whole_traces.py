@@ -50,6 +50,7 @@ class _Senders:
     def __init__(self, collector, seed):
         # By trace id: whether it has an error.
         self.failed = {}
+        self.in_flight = set()
         self._collector, self._numbers, self._done = collector, itertools.count(), threading.Event()
         self._threads = [
             threading.Thread(target=self._run, args=[Random(seed + each)], daemon=True) for each in range(3)
@@ -67,6 +68,7 @@ class _Senders:
             if self._done.is_set():
                 return
             failed = {new_id(): random.random() < 0.5 for _ in range(random.choice([1, 5, 30]))}
+            self.in_flight.update(failed)
             calls = [model_call(trace_id, "call") for trace_id in failed]
             events = [
                 message_event(call, role, role, time)
@@ -82,6 +84,7 @@ class _Senders:
                 time.sleep(random.uniform(0.005, 0.03))
                 eventually(lambda: self._is_acknowledged(signal, body), DRAIN_SECONDS)  # noqa: B023
             self.failed.update(failed)
+            self.in_flight.difference_update(failed)
 
     def _is_acknowledged(self, signal, body):
         try:
@@ -93,6 +96,8 @@ class _Senders:
 def run(folder, rounds, seed, workers=1, broken=False):
     """With `broken`, a crash takes the held data with it, as it would if that were in memory."""
     random, faults, backend, disk = Random(seed), Counter(), Backend().start(), folder / "disk"
+    # A shutdown sends on the spans that wait for log records, so those may lack their messages.
+    cut_short = set()
     processors = {"normalize": {}, "join_logs": {"max_wait": "60s"}, "tail_sampling": {"policies": [ERRORS]}}
     config = config_for(backend, processors, workers=workers, shutdown={"drain_timeout": "1s"})
     config["exporters"]["otlp_http"]["timeout"] = "1s"
@@ -113,6 +118,7 @@ def run(folder, rounds, seed, workers=1, broken=False):
                             path.unlink()
                 if ending == "shutdown":
                     collector.stop()
+                    cut_short |= senders.in_flight.copy()
                 collector.reload(config) if ending == "reload" else collector.start()
             senders.stop()
             with suppress(AssertionError):  # What is missing is reported below.
@@ -123,10 +129,10 @@ def run(folder, rounds, seed, workers=1, broken=False):
         finally:
             collector.kill()
             backend.stop()
-    return _report(faults, senders.failed, backend)
+    return _report(faults, senders.failed, backend, cut_short)
 
 
-def _report(faults, failed, backend):
+def _report(faults, failed, backend, cut_short):
     arrived, unjoined = defaultdict(set), set()
     for record in backend.items("logs"):
         arrived[record.trace_id].add(record.event_name)
@@ -142,5 +148,5 @@ def _report(faults, failed, backend):
         torn=sum(len(parts) != 6 for parts in arrived.values()),
         lost=sum(has_error and trace_id not in arrived for trace_id, has_error in failed.items()),
         leaked=sum(not has_error and trace_id in arrived for trace_id, has_error in failed.items()),
-        unjoined=len(unjoined),
+        unjoined=len(unjoined - cut_short),
     )

@@ -1,15 +1,17 @@
 """A real Phoenix shows the reasoning and the image in the semconv spelling. Needs setup_backends.sh."""
 
 import json
-import subprocess
+from collections import defaultdict
+from functools import partial
 
 import pytest
 
-from tests.dialects.harness import TRUTH, requests_of
+from tests.dialects import facts
+from tests.dialects.harness import MANIFEST, TRUTH, requests_of
 from tests.interop.programs import PEERS
-from tests.support.collector import environment
+from tests.interop.servers import get, serving
 from tests.support.net import eventually, free_port
-from tests.support.otlp import fetch, items_of
+from tests.support.otlp import items_of
 
 # Its gRPC server has no setting for the address and would listen on every interface, so it is not started.
 SERVE = """
@@ -20,14 +22,6 @@ async def stay_off(self): pass
 GrpcServer.__aenter__ = stay_off
 main()
 """
-
-
-def get(url):
-    try:
-        reply = fetch(url)
-    except OSError:
-        return None
-    return reply.body if reply.status == 200 else None
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +37,8 @@ def phoenix(tmp_path_factory):
     }
     url = f"http://127.0.0.1:{port}"
     command = [PEERS / "backends/bin/python", "-c", SERVE, "serve"]
-    with subprocess.Popen(command, env=environment(settings)) as server:
-        try:
-            eventually(lambda: server.poll() is not None or get(f"{url}/healthz"), timeout=170)
-            assert server.poll() is None
-            yield url
-        finally:
-            server.kill()
+    with serving(command, lambda: get(f"{url}/healthz"), settings):
+        yield url
 
 
 def message_view(phoenix, span_ids):
@@ -88,14 +77,29 @@ def test_reasoning_and_image(phoenix, start_collector, capture, spelling, is_sho
     assert (("image.image.url", TRUTH["facts"]["user.media.0"]) in shown) == is_shown
 
 
-@pytest.mark.parametrize(
-    "capture", ["otel-java-openai-2.34.0", "otel-botocore-bedrock-0.66b2", "spring-ai-2.0.2"]
-)
-def test_a_conversation_that_came_as_log_records(phoenix, start_collector, capture):
-    collector = start_collector("--export", phoenix, "--spelling", "semconv", "--join-logs")
-    span_ids = set()
-    for signal, request in requests_of(capture):
-        collector.send(request, signal)
-        span_ids |= {each.span_id.hex() for each in items_of(signal, request) if signal == "traces"}
-    shown = " ".join(str(value) for _, value in eventually(lambda: message_view(phoenix, span_ids)))
-    assert [fact for fact in ("user.text", "main.1.text") if TRUTH["facts"][fact] not in shown] == []
+SHOWN = ("user.text", "main.1.text")
+# The tests above have sent the others, and Phoenix keeps the first copy of a span.
+UNSENT = [
+    name
+    for name in MANIFEST
+    if name not in ("pydantic-ai-2.85.0-v2", "pydantic-ai-2.85.0-v6", "vercel-ai-6.0.347", "logfire-6.3.0-v1")
+]
+
+
+def test_with_its_backend_option_it_shows_every_captures_conversation(phoenix, start_collector):
+    collector, span_ids = start_collector("--export", phoenix, "--backend", "phoenix"), defaultdict(set)
+    for capture in UNSENT:
+        for signal, request in requests_of(capture):
+            collector.send(request, signal)
+            span_ids[capture] |= {
+                each.span_id.hex() for each in items_of(signal, request) if signal == "traces"
+            }
+    hidden = {}
+    for capture in UNSENT:
+        shown = " ".join(
+            str(value) for _, value in eventually(partial(message_view, phoenix, span_ids[capture]), 90)
+        )
+        placed = set(facts.facts_of(capture)) - set(facts.misses(capture))
+        if missing := [fact for fact in SHOWN if fact in placed and TRUTH["facts"][fact] not in shown]:
+            hidden[capture] = missing
+    assert hidden == {}

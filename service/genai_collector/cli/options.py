@@ -8,8 +8,10 @@ import click
 from click.core import ParameterSource
 
 from ..config.addresses import listen_address
-from ..config.loading import PROTOCOLS, load
+from ..config.backends import BACKENDS
+from ..config.loading import load
 from ..config.model import Config
+from ..config.option_exporters import PROTOCOLS
 from ..config.options import Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -27,13 +29,21 @@ class _ConfigFile(click.Path):
         return [rv]
 
 
+def _variable_of(option: str) -> str:
+    return "GENAI_COLLECTOR_" + option.lstrip("-").upper().replace("-", "_")
+
+
 def option(name: str, help: str, **settings: Any) -> Callable[[Command], Command]:
-    variable = "GENAI_COLLECTOR_" + name.lstrip("-").upper().replace("-", "_")
-    return click.option(name, envvar=variable, help=help, **settings)
+    return click.option(name, envvar=_variable_of(name), help=help, **settings)
 
 
 def _choice(name: str, help: str, *choices: str) -> Callable[[Command], Command]:
     return option(name, f"{help}  [default: {choices[0]}]", type=click.Choice(choices))
+
+
+def _switch(name: str, help: str) -> Callable[[Command], Command]:
+    """A flag that `--backend` may set, so it can be switched off too."""
+    return click.option(f"{name}/--no-{name[2:]}", envvar=_variable_of(name), help=help, default=None)
 
 
 def _address(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
@@ -77,16 +87,25 @@ transport_options = _together(
     _choice("--compression", "Compression of exports.", "gzip", "zstd", "none"),
 )
 processing_options = _together(
+    option(
+        "--backend",
+        "Set what this backend needs. Other options override that.",
+        type=click.Choice(list(BACKENDS), case_sensitive=False),
+    ),
     _choice("--spelling", "`thinking` and `image-url`, or `reasoning` and `uri`.", "canonical", "semconv"),
     _choice("--strip-nulls", "Whether nulls also go from tool arguments and results.", "envelope", "all"),
+    option("--remove-originals", "Remove a dialect's attributes once they are converted.", is_flag=True),
+    _switch("--split-tool-results", "Give each tool result a message of its own."),
+    _switch("--strict-messages", "Write messages as JSON text, and each answer with a finish reason."),
     option("--redact", "Mask e-mail addresses, phone and card numbers, IBANs and keys.", is_flag=True),
     option(
         "--max-attribute-bytes",
-        "Shorten longer attributes, keeping JSON valid.",
-        type=click.IntRange(1),
+        "Shorten longer attributes, keeping JSON valid; 0 is no limit.",
+        type=click.IntRange(0),
         metavar="N",
     ),
     option("--usage", "Price model calls and count their tokens.", is_flag=True),
+    option("--cost-attribute", "Another attribute for --usage to write a call's cost to.", metavar="KEY"),
     option(
         "--usage-label",
         "An attribute to count usage by; repeatable.",
@@ -108,7 +127,10 @@ processing_options = _together(
         metavar="PERCENT",
     ),
     option("--only-genai", "Keep only the traces that have a GenAI span.", is_flag=True),
-    option("--join-logs", "Put the messages of GenAI log records on their spans.", is_flag=True),
+    _switch("--join-logs", "Put the messages of GenAI log records on their spans."),
+    _choice("--history", "`new` sends each input message once in a trace.", "all", "new"),
+    option("--offload", "Move inline media to a folder, or to s3://, gs:// or az://.", metavar="URL"),
+    option("--offload-public-url", "Where readers find the media that was moved.", metavar="URL"),
 )
 
 

@@ -1,7 +1,7 @@
 """What the service gives a component."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +44,8 @@ class Host:
     # For a processor that is a stage: the place just after it, and the file that it may hold data in.
     place: Place = _NOWHERE
     spool: Path = Path()
+    # The settings of the processors before it.
+    earlier: Sequence[Any] = ()
     # Where data goes on that was held at some place, perhaps under an earlier config. None if nowhere.
     resume: Callable[[Place], Consumer | None] = lambda place: None
     # Runs the `redact` and `limit` that come before a place, for content that a stage adds there.

@@ -25,6 +25,8 @@ REGISTRY = {
         "probabilistic_sampler": "probabilistic_sampler",
         "tail_sampling": "tail_sampling",
         "join_logs": "join_logs",
+        "offload": "offload",
+        "history": "history",
     },
     "connectors": {
         "forward": "forward",
@@ -37,6 +39,7 @@ REGISTRY = {
         "otlp": "otlp_grpc",
         "file": "file",
         "debug": "debug",
+        "nop": "nop",
         "kafka": "kafka",
     },
     "extensions": {

@@ -1,14 +1,17 @@
 """The processors that command-line options ask for, in the order in which they have to run."""
 
+from pathlib import Path
 from typing import Any
 
 from .errors import ConfigError
 from .options import Options, only_given
 
+_OF_NORMALIZE = ("spelling", "strip_nulls", "remove_originals", "split_tool_results", "strict_messages")
+
 
 def processors_of(options: Options) -> dict[str, Any]:
     processors: dict[str, Any] = {
-        "normalize": only_given(spelling=options.spelling, strip_nulls=options.strip_nulls)
+        "normalize": only_given(**{name: getattr(options, name) for name in _OF_NORMALIZE})
     }
     if options.resource:
         processors["resource"] = _resource(options.resource)
@@ -17,14 +20,23 @@ def processors_of(options: Options) -> dict[str, Any]:
     if options.join_logs:
         processors["join_logs"] = {}
     if options.usage or options.usage_label:
-        processors["usage"] = {"labels": list(options.usage_label)}
+        processors["usage"] = only_given(
+            labels=list(options.usage_label), cost_attribute=options.cost_attribute
+        )
     if options.only_genai or options.sample is not None:
         sampler = {"tail_sampling": {"policies": _policies(options.sample, options.only_genai)}}
         # Unless another must see every span, or see it before the disk does, nothing is spent on what is dropped.
         goes_first = processors.keys().isdisjoint({"redact", "join_logs", "usage"})
         processors = sampler | processors if goes_first else processors | sampler
-    if options.max_attribute_bytes is not None:
+    if options.offload:
+        url = options.offload if "://" in options.offload else Path(options.offload).absolute().as_uri()
+        processors["offload"] = only_given(url=url, public_url=options.offload_public_url)
+    elif options.offload_public_url:
+        raise ConfigError("--offload-public-url needs --offload")
+    if options.max_attribute_bytes:
         processors["limit"] = {"max_attribute_bytes": options.max_attribute_bytes}
+    if options.history == "new":
+        processors["history"] = {}
     return processors
 
 

@@ -24,7 +24,15 @@ class Options:
     resource: tuple[str, ...] = ()
     sample: float | None = None
     only_genai: bool = False
-    join_logs: bool = False
+    join_logs: bool | None = None
+    backend: str | None = None
+    remove_originals: bool = False
+    split_tool_results: bool | None = None
+    strict_messages: bool | None = None
+    cost_attribute: str | None = None
+    history: str | None = None
+    offload: str | None = None
+    offload_public_url: str | None = None
     grpc: str | None = None
     http: str | None = None
     admin: str | None = None

@@ -170,13 +170,13 @@ class Batch:
         self.closes_early = False
         return list(self.each(markers, skip))
 
-    def records_above(self, size: int) -> list[Record]:
-        """Open the records that may be larger than `size` bytes."""
+    def records_above(self, size: int, skip: Callable[[bytes], bool] | None = None) -> list[Record]:
+        """Open the records that may be larger than `size` bytes. `skip` is as for `each`."""
         if self._scopes is None and self.payload.size <= size:
             return []
         for scope in self.scopes:
             for index, encoded in enumerate(scope.encoded):
-                if len(encoded) > size:
+                if len(encoded) > size and not (skip and len(encoded) > DENSE and skip(encoded)):
                     scope.open(index)
         return [
             each

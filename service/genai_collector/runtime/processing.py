@@ -74,6 +74,7 @@ class Processing:
             downstream=self._resume(place),
             place=place,
             spool=spool,
+            earlier=[self._config.processors[each] for each in place.passed[:-1]],
             resume=self._resume,
             bound_content=lambda held_at, payload: self._bounds(held_at).run(payload),
         )

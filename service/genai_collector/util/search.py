@@ -5,11 +5,11 @@ from difflib import SequenceMatcher
 from itertools import compress, count, repeat
 from operator import not_
 
-from stringzilla import contains
+from stringzilla import contains, find
 from stringzilla import count as occurrences
 from stringzilla import hash as hash64
 
-__all__ = ["Markers", "contains", "hash64", "occurrences"]
+__all__ = ["Markers", "contains", "find", "hash64", "occurrences"]
 
 _DISTINCTIVE = 5
 

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -25,6 +26,7 @@ _CHANGES_FOUND, _TROUBLE = 1, 2
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @click.option("--diff", is_flag=True, help="Show what would change, and write no data.")
 @click.option("--check", is_flag=True, help="Exit with 1 if anything would change, and write no data.")
+@click.option("--restore-history", is_flag=True, help="Put back what `--history new` left out.")
 @click.option("--export", metavar="URL", help="Send the results to a backend, and write no data.")
 @options.transport_options
 @options.processing_options
@@ -36,7 +38,13 @@ _CHANGES_FOUND, _TROUBLE = 1, 2
     "--signal", type=click.Choice(SIGNAL_NAMES), help="What protobuf input holds.  [default: detected]"
 )
 def normalize(
-    files: tuple[str, ...], diff: bool, check: bool, pipeline: str | None, signal: str | None, **given: Any
+    files: tuple[str, ...],
+    diff: bool,
+    check: bool,
+    restore_history: bool,
+    pipeline: str | None,
+    signal: str | None,
+    **given: Any,
 ) -> None:
     """Rewrite files, or standard input, to standard output.
 
@@ -45,7 +53,7 @@ def normalize(
     """
     from ...otlp.signals import SIGNALS
     from .job import Job
-    from .reader import Problem, read_documents
+    from .reader import Problem, Request, read_documents
 
     if given["export"] and (diff or check):
         raise click.UsageError("--export cannot go with --diff or --check")
@@ -53,6 +61,7 @@ def normalize(
         raise click.UsageError("name a file, or pipe one in")
     logs.configure("warn" if given["usage"] else "error", as_json=False)
     sending = Options(**{name: given.pop(name) for name in ("export", "protocol", "header", "compression")})
+    sending = replace(sending, backend=given["backend"])
     with ExitStack() as stack:
         backfill = None
         if sending.export:
@@ -61,17 +70,34 @@ def normalize(
             backfill = stack.enter_context(closing(Backfill(load(sending))))
         output: Any = "diff" if diff else "none" if check else "data"
         job = stack.enter_context(closing(Job(_processing_config(given), pipeline, output, backfill)))
+        restorer = None
+        if restore_history:
+            from .restoring import Restorer
+
+            restorer = stack.enter_context(closing(Restorer()))
         for name in files or ("-",):
             try:
                 with _opened(name, quiet=sys.stdout.isatty() and not (backfill or check)) as file:
                     for document in read_documents(
                         "stdin" if name == "-" else name, file, SIGNALS.get(signal or "")
                     ):
-                        job.take(document)
+                        if restorer and isinstance(document, Request):
+                            restorer.add(document)
+                        else:
+                            job.take(document)
             except BrokenPipeError:
                 raise
             except OSError as error:
                 job.take(Problem(name, error.strerror or "cannot be read"))
+        for request in restorer.restored() if restorer else ():
+            job.take(request)
+        if restorer and restorer.incomplete:
+            job.take(
+                Problem(
+                    "--restore-history",
+                    f"{restorer.incomplete} spans refer to a span that is not in the input",
+                )
+            )
         job.finish()
         if backfill:
             backfill.flush()

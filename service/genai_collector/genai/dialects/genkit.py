@@ -26,4 +26,10 @@ def _read(extraction: Extraction) -> None:
     observations.offer(extraction, operation, "genkit:input", "genkit:output", name)
 
 
-DIALECT = Dialect("genkit", ("genkit:",), read=_read, namespaces=("genkit:",))
+DIALECT = Dialect(
+    "genkit",
+    ("genkit:",),
+    read=_read,
+    namespaces=("genkit:",),
+    input_copies=("genkit:input",),
+)

@@ -14,4 +14,10 @@ def _read(extraction: Extraction) -> None:
     )
 
 
-DIALECT = Dialect("laminar", (_KIND,), read=_read, namespaces=("lmnr.",))
+DIALECT = Dialect(
+    "laminar",
+    (_KIND,),
+    read=_read,
+    namespaces=("lmnr.",),
+    input_copies=("lmnr.span.input",),
+)

@@ -33,4 +33,5 @@ DIALECT = Dialect(
     {"langfuse.observation.model.name": names.REQUEST_MODEL},
     _read,
     namespaces=("langfuse.",),
+    input_copies=("langfuse.observation.input",),
 )

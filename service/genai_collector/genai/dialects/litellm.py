@@ -112,4 +112,13 @@ DIALECT = Dialect(
     _matches,
     read=_read,
     namespaces=("llm.", "metadata.usage_object", "hidden_params"),
+    input_copies=(
+        "llm.*.messages",
+        "llm.*.contents",
+        "llm.*.input",
+        "llm.*.system",
+        "llm.*.instructions",
+        "llm.*.system_instruction",
+    ),
+    tool_copies=("gen_ai.tool.[0-9]*", "llm.*.tools", "llm.*.functions", "llm.*.toolConfig"),
 )

@@ -56,4 +56,5 @@ DIALECT = Dialect(
     aliases={prefix + name: target for name, target in _NAMES.items() for prefix in _PREFIXES},
     read=_read,
     namespaces=("lk.",),
+    input_copies=("lk.chat_ctx", "lk.pii.chat_ctx"),
 )

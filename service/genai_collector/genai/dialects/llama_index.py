@@ -27,5 +27,11 @@ def _read(extraction: Extraction) -> None:
 
 
 DIALECT = Dialect(
-    "llama_index", read=_read, events=(_START, _END), markers=("role",), namespaces=("llamaindex.",)
+    "llama_index",
+    read=_read,
+    events=(_START, _END),
+    markers=("role",),
+    namespaces=("llamaindex.",),
+    input_copies=("messages",),
+    tool_copies=("additional_kwargs.tools",),
 )

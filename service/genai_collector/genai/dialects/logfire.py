@@ -130,4 +130,5 @@ DIALECT = Dialect(
     read=_read,
     namespaces=("request_data", "response_data"),
     announces_call=_only_opens_a_stream,
+    input_copies=("request_data", "events"),
 )

@@ -26,4 +26,10 @@ def _read(extraction: Extraction) -> None:
         observations.offer_tool_call(extraction, input_key, output_key)
 
 
-DIALECT = Dialect("mastra", (_KIND,), read=_read, namespaces=("mastra.",))
+DIALECT = Dialect(
+    "mastra",
+    (_KIND,),
+    read=_read,
+    namespaces=("mastra.",),
+    input_copies=("mastra.*.input",),
+)

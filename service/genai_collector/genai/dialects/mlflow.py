@@ -27,4 +27,11 @@ def _read(extraction: Extraction) -> None:
         extraction.offer_usage(extraction.json("mlflow.chat.tokenUsage"))
 
 
-DIALECT = Dialect("mlflow", (_KIND,), read=_read, namespaces=("mlflow.",))
+DIALECT = Dialect(
+    "mlflow",
+    (_KIND,),
+    read=_read,
+    namespaces=("mlflow.",),
+    input_copies=("mlflow.spanInputs",),
+    tool_copies=("mlflow.chat.tools",),
+)

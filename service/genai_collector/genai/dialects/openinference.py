@@ -288,4 +288,6 @@ DIALECT = Dialect(
         "reranker.",
     ),
     wraps_calls=lambda span: kind not in ("LLM", "EMBEDDING") if (kind := _kind(span)) else None,
+    input_copies=("input.value", "input.mime_type", "llm.input_messages.*", "llm.prompts*"),
+    tool_copies=("llm.tools.*",),
 )

@@ -161,4 +161,6 @@ DIALECT = Dialect(
     _read,
     namespaces=("traceloop.",),
     scopes=(_JAVASCRIPT,),
+    input_copies=("gen_ai.prompt.[0-9]*",),
+    tool_copies=("llm.request.functions.*",),
 )

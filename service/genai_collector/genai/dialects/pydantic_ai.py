@@ -82,4 +82,5 @@ DIALECT = Dialect(
     _ALIASES,
     _read,
     namespaces=("pydantic_ai.", _ALL_EVENTS, _PARAMETERS, "tool_arguments", "tool_response"),
+    tool_copies=("model_request_parameters",),
 )

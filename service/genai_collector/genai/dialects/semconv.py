@@ -84,4 +84,5 @@ DIALECT = Dialect(
     needs_reading=lambda keys, events: bool(events) or keys.any_of(*_WHOLE.values()),
     events=_EVENT_NAMES,
     namespaces=("gen_ai.",),
+    input_copies=("gen_ai.prompt",),
 )

@@ -124,4 +124,5 @@ DIALECT = Dialect(
     _read,
     namespaces=("ai.",),
     wraps_calls=lambda span: b".do" not in called if (called := span.text(_OPERATION_ID)) else None,
+    input_copies=("ai.prompt",),
 )

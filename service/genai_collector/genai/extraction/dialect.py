@@ -26,6 +26,9 @@ class Dialect:
     # The keys that hold a model API's whole request and whole response.
     request: str = ""
     response: str = ""
+    # Patterns of the other keys that repeat a call's input messages, and its tools. `history` removes them.
+    input_copies: tuple[str, ...] = ()
+    tool_copies: tuple[str, ...] = ()
     # Prefixes that make a span GenAI, although they do not make it one to read.
     namespaces: tuple[str, ...] = ()
     # It also reads the records whose scope's name starts so, and those with an event that is named so.

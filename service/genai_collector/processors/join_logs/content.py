@@ -1,12 +1,12 @@
 """What one log record says of a call, and how several of them make a span's messages."""
 
-from contextlib import suppress
 from operator import attrgetter
 
 import msgspec
 
 from ...genai import names
 from ...genai.extraction.events import ROLE_OF
+from ...genai.rules import finish_reasons
 from ...otlp import values
 from ...otlp.record import Record
 from ...util import jsontext
@@ -65,24 +65,15 @@ def join(span: Record, contents: list[Content]) -> bool:
     for key in names.MESSAGE_ATTRIBUTES:
         if lacks(span, key) and (entries := _entries(key, [each for each in in_order if key in each.lists])):
             text = b"[%b]" % b",".join(entries)
-            span.edit(key).string_value = (
-                _with_finish_reason(text, span) if key == names.OUTPUT_MESSAGES else text
-            )
+            if key == names.OUTPUT_MESSAGES:
+                text = finish_reasons.fill(text, span.get(names.FINISH_REASONS))
+            span.edit(key).string_value = text
             has_joined = True
     for key, number in (pair for each in in_order for pair in each.numbers.items()):
         if key not in span:
             span.set(key, number)
             has_joined = True
     return has_joined
-
-
-def _with_finish_reason(text: bytes, span: Record) -> bytes:
-    """Some emitters have it only on the span, and Phoenix hides an answer that has none."""
-    with suppress(Unreadable, RecursionError):
-        match jsontext.loads(text), span.get(names.FINISH_REASONS):
-            case [dict() as answer], [str() as reason, *_] if "finish_reason" not in answer:
-                return jsontext.dumps([answer | {"finish_reason": reason}])
-    return text
 
 
 def _entries(key: str, contents: list[Content]) -> list[bytes]:

@@ -20,6 +20,8 @@ class NormalizeSettings(ComponentSettings, frozen=True):
     rename_spans: bool = False
     repair_truncated: bool = False
     split_tool_results: bool = False
+    # For readers that know only JSON text, and hide an answer that has no finish reason.
+    strict_messages: bool = False
     # An attribute of the user's own -> the attribute that takes its value.
     mappings: dict[str, str] = msgspec.field(default_factory=dict)
 

@@ -1,5 +1,6 @@
 """Brings GenAI messages and attributes on spans, span events and log records to one shape."""
 
+from contextlib import suppress
 from functools import cache, partial
 from itertools import compress
 from operator import attrgetter
@@ -10,7 +11,7 @@ from ...genai import names, span_names
 from ...genai.extraction import dialect_set, originals
 from ...genai.extraction.dialect_set import OFFERED_TOOLS, DialectSet, Step
 from ...genai.extraction.extraction import KEPT_AS, Origin
-from ...genai.rules import truncated
+from ...genai.rules import finish_reasons, truncated
 from ...genai.rules.coercion import as_count, coerce
 from ...genai.rules.general import FLAT_MESSAGE
 from ...genai.rules.rewriter import Rewriter
@@ -51,6 +52,7 @@ FAILURES = counter(
 )
 
 COERCED = "type_coerced"
+MADE_STRICT = "made_strict"
 RENAMED = "span_renamed"
 TOKENS_COMPLETED = "tokens_completed"
 TRUNCATION_REPAIRED = "truncation_repaired"
@@ -130,6 +132,8 @@ class Normalize(Transform):
             _correct_tokens(record, plan.token_check, steps, fired)
         if is_traces and self._settings.rename_spans:
             _rename(record, fired)
+        if self._settings.strict_messages:
+            _make_strict(record, fired)
         record.fired += fired
         return fired
 
@@ -196,6 +200,20 @@ def _repair_truncated(record: Record, plan: Plan, fired: list[str]) -> None:
     if repaired:
         record.set(names.TRUNCATED, repaired)
         fired += [TRUNCATION_REPAIRED] * len(repaired)
+
+
+def _make_strict(record: Record, fired: list[str]) -> None:
+    for key in filter(record.__contains__, names.MESSAGE_ATTRIBUTES):
+        value = record.value(key)
+        with suppress(RecursionError):
+            text = (
+                jsontext.dumps(values.read(value)) if values.type_of(value) is list else values.text_of(value)
+            )
+            if text and key == names.OUTPUT_MESSAGES:
+                text = finish_reasons.fill(text, record.get(names.FINISH_REASONS), default="")
+            if text and text != value.string_value:
+                record.edit(key).string_value = text
+                fired.append(MADE_STRICT)
 
 
 def _mentions_tools(record: Record) -> bool:

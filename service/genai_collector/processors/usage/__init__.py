@@ -35,6 +35,8 @@ class UsageSettings(ComponentSettings, frozen=True):
     max_label_sets: int = 1000
     # Attributes of a call or of its resource.
     labels: list[str] = []
+    # Where a backend reads a call's cost, if that is not `gen_ai.cost.usd`.
+    cost_attribute: str = ""
 
     @property
     def label_names(self) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ class Usage(Transform):
         self._ledger = Ledger(self._table)
         self._max_label_sets = settings.max_label_sets
         self._label_keys = settings.labels
+        self._cost_keys = list(filter(None, [names.COST_USD, settings.cost_attribute]))
         self._meters = meters.meters_for(settings.label_names)
 
     def apply(self, batch: Batch) -> None:
@@ -49,9 +50,10 @@ class Usage(Transform):
         costs = [self._cost(call) for _, call in found]
         seen = []
         for (record, call), cost in zip(found, costs, strict=True):
-            if cost is not None and names.COST_USD not in record.keys:
-                record.append(names.COST_USD).double_value = cost
-                record.fired.append("usage")
+            for key in self._cost_keys:
+                if cost is not None and key not in record.keys:
+                    record.append(key).double_value = cost
+                    record.fired += ["usage"] * ("usage" not in record.fired)
             own_labels = tuple([_own_label(record, key) for key in self._label_keys])
             seen.append((CallSite(*ids_of(record), service, library), call, cost, own_labels))
         return seen

@@ -1,0 +1,11 @@
+"""`nop`: discards what it is given."""
+
+from ...component.factory import Factory
+from ..settings import ExporterSettings
+
+
+class NopSettings(ExporterSettings, frozen=True):
+    pass
+
+
+FACTORY = Factory(NopSettings, "exporter:NopExporter")
