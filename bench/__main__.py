@@ -10,6 +10,7 @@ from pathlib import Path
 from bench.groups import (
     dialects,
     guarantee,
+    history,
     kafka,
     latency,
     memory,
@@ -37,6 +38,7 @@ _GROUPS = {
     "redaction": redaction.run,
     "typical": typical.run,
     "sampling": sampling.run,
+    "history": history.run,
     "workers": workers.run,
     "tools": tools.run,
     "kafka": kafka.run,

@@ -51,7 +51,7 @@ def _as_openai(message: Json) -> Json:
     return flat
 
 
-def _spread(prefix: str, messages: list[Json]) -> Iterator[tuple[str, str]]:
+def spread(prefix: str, messages: list[Json]) -> Iterator[tuple[str, str]]:
     for number, message in enumerate(messages):
         own = f"{prefix}.{number}.message"
         yield from ((f"{own}.{key}", value) for key, value in message.items() if key != "tool_calls")
@@ -83,11 +83,11 @@ def openinference(call: Call) -> Attributes:
         "output.mime_type": "application/json",
         **{f"llm.tools.{number}.tool.json_schema": json.dumps(tool) for number, tool in enumerate(tools)},
         "llm.invocation_parameters": json.dumps({"model": "gpt-4o"}),
-        **dict(_spread("llm.input_messages", messages)),
+        **dict(spread("llm.input_messages", messages)),
         "llm.model_name": "gpt-4o-2024-08-06",
         "llm.token_count.prompt": usage["prompt_tokens"],
         "llm.token_count.completion": usage["completion_tokens"],
-        **dict(_spread("llm.output_messages", [answer])),
+        **dict(spread("llm.output_messages", [answer])),
         "openinference.span.kind": "LLM",
     }
 

@@ -135,23 +135,12 @@ def _rotel(wiring: Wiring) -> list[str]:
     ]
 
 
-def _baseline(wiring: Wiring) -> list[str]:
-    return [
-        *(sys.executable, "-m", "bench.baseline"),
-        f"--grpc-port={wiring.grpc_port}",
-        f"--http-port={wiring.http_port}",
-        f"--export={wiring.export_url}",
-        f"--protocol={wiring.protocol}",
-    ]
-
-
 def _ours_unguarded(wiring: Wiring) -> list[str]:
     return [sys.executable, "-m", "bench.unguarded", *ours().command(wiring)[len(OUR_COMMAND) :]]
 
 
 OURS_UNGUARDED = Subject(OURS, _ours_unguarded, has_admin_port=True)
 OURS_TO_FILE = Subject(OURS, _ours_to_file, has_admin_port=True)
-BASELINE = Subject("obvious Python service", _baseline)
 ROTEL = Subject("Rotel, forwarding", _rotel, rewrites=False, needs=peers.ROTEL)
 COLLECTOR_FORWARDING = collector("Collector, forwarding")
 COLLECTOR_OTTL = collector("Collector, OTTL", processors={"transform": ottl.parsing()})

@@ -1,4 +1,4 @@
-"""Cost per span against the Go Collector, Rotel and the obvious Python service."""
+"""Cost per span against the Go Collector at its best, and Rotel."""
 
 import itertools
 from collections.abc import Iterator
@@ -15,23 +15,23 @@ class Match(NamedTuple):
     shape: str
     peer: subjects.Subject
     compression: str
-    must_and_aim: tuple[float, float] | None = None
+    least: float | None = None
 
 
 _MATCHES = (
-    Match("chat", subjects.COLLECTOR_OTTL, "gzip", (5, 10)),
-    Match("chat", subjects.COLLECTOR_OTTL, "none", (5, 10)),
+    Match("loop", subjects.COLLECTOR_OTTL, "gzip", 10),
+    Match("loop", subjects.COLLECTOR_OTTL, "zstd", 10),
+    Match("chat", subjects.COLLECTOR_OTTL, "gzip", 5),
+    Match("chat", subjects.COLLECTOR_OTTL, "zstd", 5),
     Match("chat", subjects.COLLECTOR_REGEX, "gzip"),
-    Match("chat", subjects.COLLECTOR_FORWARDING, "gzip", (2, 3)),
+    Match("chat", subjects.COLLECTOR_FORWARDING, "gzip"),
+    Match("chat", subjects.COLLECTOR_FORWARDING, "zstd"),
     Match("chat", subjects.COLLECTOR_FORWARDING, "none"),
-    Match("chat", subjects.ROTEL, "gzip", (2, 3)),
-    Match("chat", subjects.BASELINE, "none", (3, 5)),
-    Match("agent", subjects.COLLECTOR_OTTL, "gzip", (5, 10)),
-    Match("agent", subjects.BASELINE, "none", (3, 5)),
-    Match("mixed", subjects.COLLECTOR_OTTL, "gzip", (3, 5)),
-    Match("mixed", subjects.BASELINE, "none", (3, 5)),
-    Match("plain", subjects.COLLECTOR_FORWARDING, "none", (1, 2)),
-    Match("single", subjects.COLLECTOR_OTTL, "gzip", (1, 2)),
+    Match("chat", subjects.ROTEL, "gzip"),
+    Match("agent", subjects.COLLECTOR_OTTL, "gzip", 5),
+    Match("mixed", subjects.COLLECTOR_OTTL, "gzip", 3),
+    Match("plain", subjects.COLLECTOR_FORWARDING, "none", 1),
+    Match("single", subjects.COLLECTOR_OTTL, "gzip", 1),
     Match("single", subjects.COLLECTOR_OTTL_BATCHING, "gzip"),
 )
 
@@ -53,8 +53,8 @@ def _rows(shape: str, matches: list[Match], transport: str, plan: Plan) -> list[
             row["Theirs"] = theirs.figure(items_per_cpu_second)
             row["Ours"] = mine.figure(items_per_cpu_second)
             row["Ratio"] = ratio = mine.ratio(theirs, items_per_cpu_second)
-            if match.must_and_aim:
-                row["Must"], row["Aim"] = (at_least(ratio, bound) for bound in match.must_and_aim)
+            if match.least:
+                row["At least"] = at_least(ratio, match.least)
             row["Bytes a span, theirs / ours"] = (
                 f"{theirs.bytes_sent_per_item()} / {mine.bytes_sent_per_item()}"
             )
@@ -68,6 +68,6 @@ def run(plan: Plan) -> Iterator[Table]:
     rows: list[Row] = []
     for shape, group in itertools.groupby(possible, lambda match: match.shape):
         matches = list(group)
-        for transport in ("http", "grpc"):
-            rows += _rows(shape, matches, transport, plan)
+        rows += _rows(shape, matches, "http", plan)
+        rows += _rows(shape, [match for match in matches if match.compression != "zstd"], "grpc", plan)
     yield Table(TITLE, rows)

@@ -13,6 +13,16 @@ from bench.trials import Plan, Trial, items_per_cpu_second, run_interleaved
 
 RELEASE = "8513f4a"
 _ALL_PROCESSORS = ("--redact", "--max-attribute-bytes=4096", "--usage")
+_SLOWEST_DIALECTS = {
+    "OpenInference": "openinference-openai-0.*",
+    "LiteLLM": "litellm-*",
+    "OpenLLMetry": "openllmetry-*-0.40.*",
+}
+_LEAST_SPEED = {
+    "loop in OpenInference": 2,
+    "loop, `--redact --usage`": 2,
+    **dict.fromkeys(_SLOWEST_DIALECTS, 1.5),
+}
 
 
 def _trials() -> dict[str, Trial]:
@@ -28,9 +38,12 @@ def _trials() -> dict[str, Trial]:
         "chat, as log records": Trial(ours, workloads.converted(chat, workloads.as_logs)),
         **{f"chat, `{option}`": Trial(subjects.ours(option), chat) for option in _ALL_PROCESSORS},
         "chat, all three": Trial(subjects.ours(*_ALL_PROCESSORS), chat),
-        "OpenInference": Trial(
-            ours, captured("openinference-openai-0.*", "traces"), 10, check_rewritten=False
-        ),
+        "loop in OpenInference": Trial(ours, workloads.shape("loop in OpenInference"), 20),
+        "loop, `--redact --usage`": Trial(subjects.ours("--redact", "--usage"), workloads.shape("loop"), 60),
+        **{
+            name: Trial(ours, captured(pattern, "traces"), 10, check_rewritten=False)
+            for name, pattern in _SLOWEST_DIALECTS.items()
+        },
     }
 
 
@@ -53,5 +66,5 @@ def run(plan: Plan) -> Iterator[Table]:
             with new_row(rows, {"Traffic": name}) as row:
                 row.update({side: each.figure(items_per_cpu_second) for side, each in outcomes.items()})
                 row["Speed"] = speed = outcomes["Now"].ratio(outcomes["Released"], items_per_cpu_second)
-                row["At least"] = at_least(speed, 0.9)
+                row["At least"] = at_least(speed, _LEAST_SPEED.get(name, 0.9))
     yield Table(f"Items delivered per CPU-second, against the release at {RELEASE}", rows)

@@ -7,7 +7,7 @@ from . import names
 from .extraction.extraction import KEPT_AS
 from .vendors.usage import corrections
 
-_PARTS = (names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS, names.REASONING_TOKENS)
+_PARTS = frozenset({names.CACHE_READ_TOKENS, names.CACHE_CREATION_TOKENS, names.REASONING_TOKENS})
 _TOTALS = (
     "gen_ai.usage.total_tokens",
     "llm.usage.total_tokens",
@@ -26,9 +26,9 @@ class TokenCheck(NamedTuple):
     @classmethod
     def for_keys(cls, keys: tuple[str, ...]) -> Self | None:
         """None if there is nothing that a count could leave out."""
-        places = {key: place for place, key in enumerate(keys) if key in KEPT_AS or key in _PARTS}
-        if places.keys().isdisjoint(_PARTS):
+        if _PARTS.isdisjoint(keys):
             return None
+        places = {key: place for place, key in enumerate(keys) if key in KEPT_AS or key in _PARTS}
         total = next((keys.index(key) for key in _TOTALS if key in keys), None)
         return cls(
             places, total, frozenset(key for key in KEPT_AS if KEPT_AS[key] in keys or key not in places)

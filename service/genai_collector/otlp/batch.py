@@ -1,6 +1,6 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -75,11 +75,11 @@ class ScopeItems:
             record = self.opened[index] = Record(self.parse(encoded), self.header, encoded)
         return record
 
-    def current(self) -> dict[int, bytes]:
+    def current(self, without: Container[int] = ()) -> dict[int, bytes]:
         """By index, the records that remain, with the changes made so far."""
         current = dict(enumerate(self.encoded))
         for index, record in self.opened.items():
-            if record.dropped:
+            if record.dropped or index in without:
                 del current[index]
             else:
                 current[index] = record.encode()

@@ -1,12 +1,13 @@
 """A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
+from ..util.recall import Recall
 from . import values
-from .views_pb2 import Value
+from .views_pb2 import Attribute, Value
 
 # The code of a span that failed.
 STATUS_ERROR = 2
@@ -107,6 +108,15 @@ class Record:
         """The value parsed, whether it is JSON text or structured. Raises `Unreadable`."""
         return values.read_json(self.value(key))
 
+    def encoded(self, keys: Iterable[str]) -> list[bytes]:
+        """These attributes in protobuf, keys included."""
+        return list(map(Attribute.SerializeToString, map((self._index or self._by_key()).__getitem__, keys)))
+
+    def recall(self, asker: Hashable, text: bytes) -> Recall | None:
+        """What `asker` has worked out from the start of this text, earlier in the record's trace."""
+        trace_id = getattr(self.message, "trace_id", b"")
+        return Recall.of((asker, trace_id), text) if 0 < len(trace_id) <= 16 else None
+
     def set(self, key: str, content: Any) -> None:
         values.write(self.edit(key), content)
 
@@ -118,15 +128,18 @@ class Record:
 
     def append(self, key: str) -> Value:
         """`edit`, for a key that is known to be absent."""
-        attribute = self.message.attributes.add()
-        attribute.key = key
-        self.attributes.append(attribute)
-        self.keys += (key,)
+        return self.extend((key,))[0]
+
+    def extend(self, keys: Sequence[str]) -> list[Value]:
+        """`append`, for several."""
+        add = self.message.attributes.add
+        added = [add(key=key) for key in keys]
+        self.attributes += added
+        self.keys += tuple(keys)
         if self._index is not None:
-            self._index[key] = attribute
-        self.changed = True
-        value: Value = attribute.value
-        return value
+            self._index.update(zip(keys, added, strict=True))
+        self.changed |= bool(added)
+        return [attribute.value for attribute in added]
 
     def remove(self, *keys: str) -> None:
         doomed = (self._index or self._by_key()).keys() & keys

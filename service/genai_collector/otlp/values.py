@@ -64,6 +64,8 @@ def read(value: Value) -> Any:
 def write(value: Value, content: Any) -> None:
     if type(content) is str:
         value.string_value = _utf8(content)
+    elif type(content) is int and 0 <= content < 1 << 63:
+        value.int_value = content
     elif type(content) is ValueList:
         value.array_value = content.SerializeToString()
     elif type(content) is MemberList:

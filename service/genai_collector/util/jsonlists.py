@@ -7,6 +7,7 @@ import msgspec
 from .jsontext import Unreadable
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_check = msgspec.json.Decoder(msgspec.Raw).decode
 _SPACE = b" \t\r\n"
 _BEFORE_AN_ENTRY = re.compile(rb"[\s,]*+")
 _EMPTY = re.compile(rb"\[\s*+\]")
@@ -25,6 +26,14 @@ def entry_ends(text: bytes) -> list[int]:
         assert gap
         ends.append(position := gap.end() + len(entry))
     return ends
+
+
+def is_valid(text: bytes) -> bool:
+    try:
+        _check(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def last_end(text: bytes) -> int:

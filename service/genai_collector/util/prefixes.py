@@ -54,13 +54,6 @@ class PrefixMemory:
             if prefix.starts(text):
                 yield prefix
 
-    def is_repeated(self, key: Hashable) -> bool:
-        """Whether the key has come before. Most traces have one call, and their work is not worth keeping."""
-        if key in self._by_key:
-            return True
-        self.add(key)
-        return False
-
     def add(self, key: Hashable, *prefixes: Prefix, replacing: Prefix | None = None) -> None:
         with self._lock:
             old = self._by_key.pop(key, None)

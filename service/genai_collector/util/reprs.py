@@ -23,7 +23,8 @@ _WORDS = [
 _WRAPPED = re.compile(r"<[\w.]++: ('|-?\d++)>|\bb(')|(?<![\w.])[\w.]++\((')\)")
 _OPAQUE = re.compile(r"<[^<>']*+>")
 _SYNTAX = re.compile(
-    r"\b_*+(?P<field>[A-Za-z]\w*+)=|(?<![\w.])(?P<object>[\w.]++\((?=\s*+(?:\w++=|\))))|(?<![\w.])[\w.]*+\(|(?:,\s*+)?\)"
+    r"(?=[\w.(),])(?:\b_*+(?P<field>[A-Za-z]\w*+)=|(?<![\w.])(?P<object>[\w.]++\((?=\s*+(?:\w++=|\))))|(?<![\w.])[\w.]*+\("
+    r"|(?:,\s*+)?\))"
 )
 _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|U(000[0-9a-f]{5}|0010[0-9a-f]{4})|(')|.)|(\")", re.DOTALL)
 
@@ -62,7 +63,9 @@ def _without_objects(outline: str) -> str:
         closers.append("}" if token["object"] else "]")
         return "{" if token["object"] else "["
 
-    return _SYNTAX.sub(as_json, _OPAQUE.sub("null", _WRAPPED.sub(r"\1\2\3", outline)))
+    if "<" in outline or "b'" in outline or "(')" in outline:
+        outline = _OPAQUE.sub("null", _WRAPPED.sub(r"\1\2\3", outline))
+    return _SYNTAX.sub(as_json, outline)
 
 
 def _as_json(escape: re.Match[str]) -> str:

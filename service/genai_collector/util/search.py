@@ -35,13 +35,17 @@ class Markers:
 
     def among(self, items: Sequence[bytes]) -> list[int]:
         """The indexes of the items that hold a marker."""
-        hits = list(map(contains, items, repeat(self._markers[0])))
+        first, *others = self._markers
+        hits = list(map(contains, items, repeat(first)))
         found = list(compress(count(), hits))
         if len(found) == len(items):
             return found
         # One search of all the rest usually rules out each other marker.
         rest = b"".join(compress(items, map(not_, hits)))
-        for marker in self._markers[1:]:
+        for marker in others:
             if contains(rest, marker):
-                found += compress(count(), map(contains, items, repeat(marker)))
+                found += (more := list(compress(count(), map(contains, items, repeat(marker)))))
+                if len(more) == len(items):  # It is likely to settle the next request too.
+                    self._markers = [marker, *(each for each in self._markers if each != marker)]
+                    return more
         return sorted(set(found))

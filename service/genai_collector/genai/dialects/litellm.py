@@ -14,7 +14,7 @@ from .openllmetry import offer_indexed_tools, take_function_call
 
 _USAGE = "metadata.usage_object"
 # The raw span, a child, has a key `llm.<provider>.<field>` for each field of the request and of the response.
-_CONVERSATION_FIELDS = (".messages", ".contents", ".input", ".choices", ".candidates")
+_CONVERSATION_FIELDS = ("messages", "contents", "input", "choices", "candidates")
 _REQUEST_FIELDS = (
     "messages", "contents", "input", "system", "instructions", "system_instruction", "tools", "functions",
     "toolConfig",
@@ -50,9 +50,9 @@ def _read_usage(extraction: Extraction) -> None:
 
 
 def _raw_prefix(keys: Keys) -> str | None:
-    for key in keys.counts:
-        if key.startswith("llm.") and key.endswith(_CONVERSATION_FIELDS) and key.count(".") == 2:
-            return key[: key.rindex(".") + 1]
+    for prefix in keys.groups_under("llm."):
+        if keys.any_of(*(prefix + field for field in _CONVERSATION_FIELDS)):
+            return prefix
     return None
 
 

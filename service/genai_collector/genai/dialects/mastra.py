@@ -20,7 +20,7 @@ def _read(extraction: Extraction) -> None:
         ):
             api_payloads.offer_input(extraction, prompt)
     elif kind in ("model_step", "model_generation", "agent_run"):
-        api_payloads.offer_input(extraction, extraction.dump(input_key))
+        api_payloads.offer_input_at(extraction, input_key)
         api_payloads.offer_output(extraction, extraction.dump(output_key))
     elif kind in ("tool_call", "mcp_tool_call"):
         observations.offer_tool_call(extraction, input_key, output_key)

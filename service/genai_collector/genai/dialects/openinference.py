@@ -5,13 +5,15 @@ where they are understood.
 """
 
 import re
+from functools import partial
 from typing import Any
 
+from ...util.search import contains
 from .. import names
-from ..extraction import api_payloads, observations
+from ..extraction import api_payloads, observations, repeated
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
-from ..extraction.keys import Indexed
+from ..extraction.keys import Indexed, Layout
 from ..extraction.messages import parsed_or_text, with_role
 from ..extraction.source import Source
 from ..parts import FIELDS
@@ -46,7 +48,7 @@ _ALIASES = {
 # Names, in a request, of what some instrumentations leave out of the indexed keys.
 _OFTEN_LEFT_OUT = re.compile(
     rb'"(?:reasoning|thinking|thought|redacted|refusal"(?!: ?null)|image"|input_[aif]|audio|video|file|document'
-    rb"|inline|media|functions|images)|^\[|Message\("
+    rb"|inline|media|functions|images)"
 )
 # AutoGen's message of several parts is a JSON list of texts, with this in place of each image.
 _AUTOGEN_IMAGE = '"<autogen_core._image.Image object at '
@@ -118,7 +120,8 @@ def _dump(extraction: Extraction, key: str) -> Any:
 def _read_input(extraction: Extraction, has_dump: bool) -> None:
     indexed = extraction.keys.indexed("llm.input_messages")
     if has_dump and extraction.lacks(names.INPUT_MESSAGES) and _dump_may_add(extraction, indexed):
-        request = api_payloads.read_request(_dump(extraction, "input.value"))
+        request = api_payloads.remembered_request(extraction, "input.value")
+        request = request or api_payloads.read_request(_dump(extraction, "input.value"))
         extraction.offer(names.REQUEST_MODEL, request.model)
         if len(objects(request.tools)) > len(extraction.keys.indexed("llm.tools").entries):
             extraction.offer(names.TOOL_DEFINITIONS, request.tools)
@@ -138,7 +141,9 @@ def _dump_may_add(extraction: Extraction, indexed: Indexed) -> bool:
         or indexed.has_gaps
         or "role" not in indexed.entries[0]
         or len(extraction.keys.counts) >= _NEAR_ATTRIBUTE_LIMIT
-        or _OFTEN_LEFT_OUT.search(extraction.source.text("input.value") or b"") is not None
+        or (dump := extraction.source.text("input.value") or b"").startswith(b"[")
+        or contains(dump, b"Message(")
+        or _OFTEN_LEFT_OUT.search(dump) is not None
     )
 
 
@@ -185,10 +190,9 @@ def _offer_if_richer(
     messages = extraction.shaped(target, dumped)
     if messages is None:
         return
-    known = _known_parts(messages)
-    if len(messages) < len(indexed.entries) or not all(known):
+    if len(messages) < len(indexed.entries) or not all(map(_has_known_part, messages)):
         spread = extraction.shaped(target, _messages(extraction, indexed, role)) or []
-        if sum(known) < sum(_known_parts(spread)):
+        if _known_parts(messages) < _known_parts(spread):
             return
     # Frameworks dump messages that we cannot read as strings, which would pass for the user's text.
     if not indexed.entries or _first_role(extraction, indexed) in (None, messages[0].get("role")):
@@ -201,17 +205,27 @@ def _first_role(extraction: Extraction, indexed: Indexed) -> Any:
     return chat_messages.role_of(role) if type(role) is str else role
 
 
-def _known_parts(messages: list[Fields]) -> list[int]:
-    return [
-        sum(
-            type(kind := part.get("type")) is str and kind in FIELDS for part in objects(message.get("parts"))
-        )
-        for message in messages
-    ]
+def _has_known_part(message: Fields) -> bool:
+    for part in message["parts"]:  # noqa: SIM110  It runs for each message of a history, and `any` costs more.
+        if type(kind := part["type"]) is str and kind in FIELDS:
+            return True
+    return False
+
+
+def _known_parts(messages: list[Fields]) -> int:
+    kinds = [part["type"] for message in messages for part in message["parts"]]
+    return sum(type(kind) is str and kind in FIELDS for kind in kinds)
 
 
 def _messages(extraction: Extraction, indexed: Indexed, role: str) -> list[Fields]:
-    messages = extraction.fill(indexed.entries)
+    convert = partial(_converted, extraction, role)
+    return (
+        repeated.spread_messages(extraction, indexed, convert) if role == "user" else convert(indexed.entries)
+    )
+
+
+def _converted(extraction: Extraction, role: str, entries: list[Layout]) -> list[Fields]:
+    messages = extraction.fill(entries)
     for message in messages:
         if (contents := take(message, list, "contents")) is not None:
             text = take(message, str, "content")

@@ -3,10 +3,10 @@
 from typing import Any
 
 from .. import names
-from ..extraction import embedded, observations
+from ..extraction import embedded, observations, repeated
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
-from ..extraction.keys import Keys
+from ..extraction.keys import Indexed, Keys
 from ..extraction.messages import blocks_or_text, parsed_or_text, with_parts, with_role
 from ..vendors import content_blocks
 from ..vendors.fields import Fields, objects, take
@@ -36,9 +36,7 @@ def _read(extraction: Extraction) -> None:
         operation = "chat"
     extraction.offer(names.OPERATION_NAME, operation)
     if prompt.entries and operation != "embeddings" and extraction.wants(names.INPUT_MESSAGES):
-        extraction.offer(
-            names.INPUT_MESSAGES, _messages(extraction.fill(prompt.entries), "user"), *prompt.keys
-        )
+        extraction.offer(names.INPUT_MESSAGES, _prompt(extraction, prompt), *prompt.keys)
     if completion.entries and (
         extraction.wants(names.OUTPUT_MESSAGES) or extraction.lacks(names.FINISH_REASONS)
     ):
@@ -80,6 +78,16 @@ def offer_indexed_tools(extraction: Extraction, prefix: str) -> None:
             if type(key) is str and (name != schema_key or "parameters" in tool)
         ]
     extraction.offer(names.TOOL_DEFINITIONS, tools, *origins)
+
+
+def _prompt(extraction: Extraction, prompt: Indexed) -> list[Fields]:
+    def starts_a_message(place: int) -> bool:
+        before, entry = extraction.fill(prompt.entries[place - 1 : place + 1])
+        return "role" in entry and before.get("role") != "thinking"
+
+    return repeated.spread_messages(
+        extraction, prompt, lambda entries: _messages(extraction.fill(entries), "user"), starts_a_message
+    )
 
 
 def _messages(entries: list[Fields], default_role: str) -> list[Fields]:

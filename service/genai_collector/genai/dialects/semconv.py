@@ -33,7 +33,7 @@ def _read(extraction: Extraction) -> None:
     # LangSmith has the input and output of every kind of step there.
     if "langsmith." not in extraction.claimed:
         if "gen_ai.prompt" in extraction.keys and extraction.wants(names.INPUT_MESSAGES):
-            api_payloads.offer_input(extraction, extraction.dump("gen_ai.prompt"), "gen_ai.prompt")
+            api_payloads.offer_input_at(extraction, "gen_ai.prompt", "gen_ai.prompt")
         if "gen_ai.completion" in extraction.keys and extraction.wants(names.OUTPUT_MESSAGES):
             api_payloads.offer_output(extraction, extraction.dump("gen_ai.completion"), "gen_ai.completion")
     # Strands uses the same event names, with other contents.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from .. import names
 from ..vendors import chat_messages, content_blocks, frameworks
 from ..vendors.fields import Fields, dig, objects
+from . import repeated
 from .extraction import Extraction, Origin
 from .messages import as_message, as_messages, as_one_answer, is_dump, latest_answer, undumped, with_parts
 
@@ -212,8 +213,23 @@ def _choice(choice: Fields) -> Fields:
     return chat_messages.from_choice({key: choice[key] for key in kept if key in choice})
 
 
+def remembered_request(extraction: Extraction, key: str) -> ApiRequest | None:
+    """The request in an attribute, if it is a long conversation in a trace that has had one before."""
+    request: ApiRequest | None = repeated.request_in(extraction, key, read_request)
+    return request
+
+
+def offer_input_at(extraction: Extraction, key: str, *origins: Origin) -> None:
+    """As `offer_input`, for an attribute."""
+    if request := remembered_request(extraction, key):
+        is_list = (extraction.source.text(key) or b"").startswith(b"[")
+        offer_request(extraction, request, *(origins if is_list else ()))
+    else:
+        offer_input(extraction, extraction.dump(key), *origins)
+
+
 def offer_request(extraction: Extraction, dump: Any, *origins: Origin) -> None:
-    request = read_request(dump)
+    request = dump if type(dump) is ApiRequest else read_request(dump)
     extraction.offer(names.REQUEST_MODEL, request.model)
     extraction.offer(names.SYSTEM_INSTRUCTIONS, request.instructions or None, *origins)
     extraction.offer(names.INPUT_MESSAGES, request.messages, *origins)

@@ -117,7 +117,8 @@ def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
             if extraction.wants(target):
                 _offer_alias(extraction, key, target)
         if dialect.request and dialect.request in extraction.keys and extraction.lacks(names.INPUT_MESSAGES):
-            api_payloads.offer_request(extraction, extraction.json(dialect.request))
+            request = api_payloads.remembered_request(extraction, dialect.request)
+            api_payloads.offer_request(extraction, request or extraction.json(dialect.request))
         if dialect.response and dialect.response in extraction.keys:
             api_payloads.offer_output(extraction, extraction.json(dialect.response), with_usage=True)
         if read:
@@ -127,7 +128,7 @@ def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
 
 def _offer_alias(extraction: Extraction, key: str, target: str) -> None:
     if target == names.INPUT_MESSAGES:
-        api_payloads.offer_input(extraction, extraction.dump(key), key)
+        api_payloads.offer_input_at(extraction, key, key)
     elif target == names.OUTPUT_MESSAGES:
         api_payloads.offer_output(extraction, extraction.dump(key), key)
     elif target == names.PROVIDER_NAME:

@@ -46,8 +46,10 @@ class Extraction:
         self.unreadable: list[tuple[str, str]] = []
         # How the keys start that the dialects so far know, and have read if they should be.
         self.claimed: tuple[str, ...] = ()
+        # By their `id`, messages that have the target shape and are remembered, so that nothing may edit them.
+        self.finished: dict[int, Fields] = {}
+        self.rewriter = rewriter
         self._filled = set(keys.counts)
-        self._rewriter = rewriter
         self._removes_originals = removes_originals
 
     def lacks(self, target: str) -> bool:
@@ -100,12 +102,12 @@ class Extraction:
 
     def shaped(self, target: str, value: Any) -> Any:
         """`value` in the shape or type of `target`; None if it has no such form, or says nothing."""
-        if value and type(value) is str and TYPE_OF.get(target) is str:
-            return value
         if target not in names.MESSAGE_ATTRIBUTES:
             value = coerce(target, value)
             return None if value in ("", []) and target not in PAYLOAD_ATTRIBUTES else value
-        if not value or not (value := self.attempt(self._rewriter.value, target, value, [])):
+        if self.finished and type(value) is list and value and id(value[-1]) in self.finished:
+            return self._with_start_shaped(value)
+        if not value or not (value := self.attempt(self.rewriter.value, target, value, [])):
             return None
         if target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
             return (
@@ -115,29 +117,43 @@ class Extraction:
             )
         return value
 
+    def _with_start_shaped(self, messages: list[Any]) -> list[Any] | None:
+        start = next(place for place, message in enumerate(messages) if id(message) in self.finished)
+        head = self.attempt(self.rewriter.value, names.INPUT_MESSAGES, messages[:start], [])
+        return (
+            None
+            if head is None or not _are_messages([*head, messages[start]], "user", True)
+            else head + messages[start:]
+        )
+
     def offer(self, target: str, value: Any, *origins: Origin) -> None:
         """Fill `target`, unless the emitter or an earlier offer has. `value` may be in a vendor's shape."""
         if value is None:
             return
-        if target not in self._filled:
-            self.revise(target, value, *origins)
-        elif self._removes_originals and origins:
-            self.offers.append(Offer(self.dialect, target, self.shaped(target, value), origins))
+        if target not in self._filled or (self._removes_originals and origins):
+            is_plain = value and type(value) is str and TYPE_OF.get(target) is str
+            self._offer_shaped(target, value if is_plain else self.shaped(target, value), *origins)
 
-    def revise(self, target: str, value: Any, *origins: Origin) -> None:
-        """Replace `target` with a value that completes it."""
-        value = self.shaped(target, value)
-        if value is not None:
+    def _offer_shaped(self, target: str, value: Any, *origins: Origin) -> None:
+        if value is not None and target not in self._filled:
             self.keep(target, value)
         if self._removes_originals and origins:
             self.offers.append(Offer(self.dialect, target, value, origins))
 
+    def revise(self, target: str, value: Any, *origins: Origin) -> None:
+        """Replace `target` with a value that completes it."""
+        if (value := self.shaped(target, value)) is not None:
+            self._filled.discard(target)
+        self._offer_shaped(target, value, *origins)
+
     def keep(self, target: str, value: Any) -> None:
         """Set `target` to a value that `shaped` returned."""
         if target == names.INPUT_MESSAGES and target not in self.keys:
-            for message in value:
+            for place, message in enumerate(value):
                 if type(message) is dict and message.get("role") == "developer":
-                    message["role"] = "system"  # Readers of the target shape know only four roles.
+                    value[place] = message | {
+                        "role": "system"
+                    }  # Readers of the target shape know only four roles.
         self.found[target] = value
         self._filled.add(target)
         self.contributors[self.dialect] = None
@@ -185,9 +201,8 @@ class Extraction:
             self.keep(target, count)
 
 
-def _are_messages(entries: list[Any], usual_role: str) -> bool:
+def _are_messages(entries: list[Any], usual_role: str, has_parts: bool = False) -> bool:
     """Whether they are fit to write. Each part is given a type, and each message a known role."""
-    has_parts = False
     for message in entries:
         if type(message) is not dict or type(parts := message.get("parts")) is not list:
             return False

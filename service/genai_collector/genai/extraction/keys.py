@@ -1,9 +1,14 @@
 """The attribute keys of a span. Emitters repeat them, so what is worked out from them is kept."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import accumulate, chain, groupby
 from typing import Any, NamedTuple
 
+from ...util.caching import BoundedCache, size_of_strings
 from .messages import parsed_or_text
 from .source import Source
 
@@ -19,13 +24,17 @@ class Indexed(NamedTuple):
     """A list that an emitter spread over keys such as `gen_ai.prompt.0.tool_calls.1.name`."""
 
     entries: list[Layout]
+    # Entry by entry.
     keys: tuple[str, ...]
     has_gaps: bool
+    # For each entry, how many of `keys` belong to it and to those before it.
+    ends: list[int]
 
 
 class Keys:
     def __init__(self, keys: tuple[str, ...]) -> None:
         self.counts = Counter(keys)
+        self._sorted = sorted(self.counts)
         self._indexed: dict[str, Indexed] = {}
 
     def __contains__(self, key: str) -> bool:
@@ -35,7 +44,21 @@ class Keys:
         return not self.counts.keys().isdisjoint(keys)
 
     def any_under(self, *prefixes: str) -> bool:
-        return any(key.startswith(prefixes) for key in self.counts)
+        keys = self._sorted
+        for prefix in prefixes:
+            if (place := bisect_left(keys, prefix)) < len(keys) and keys[place].startswith(prefix):
+                return True
+        return False
+
+    def groups_under(self, prefix: str) -> Iterator[str]:
+        """Each longer prefix, up to the next dot, that a key has."""
+        keys, place = self._sorted, bisect_left(self._sorted, prefix)
+        while place < len(keys) and keys[place].startswith(prefix):
+            if end := keys[place].find(".", len(prefix)) + 1:
+                yield keys[place][:end]
+                place = bisect_left(keys, keys[place][: end - 1] + "/", place)  # The character after the dot.
+            else:
+                place += 1
 
     def indexed(self, prefix: str) -> Indexed:
         """The list under `prefix`, in order. Indexes only sort, so a huge one costs nothing."""
@@ -44,14 +67,38 @@ class Keys:
         return self._indexed[prefix]
 
     def _parse(self, prefix: str) -> Indexed:
-        entries: dict[int, Layout] = {}
-        placed = []
-        for key in self.counts:
-            if key.startswith(prefix):
-                pieces = _INDEX.split(key[len(prefix) :], maxsplit=2)
-                if len(pieces) > 1 and not pieces[0] and _place(entries, pieces[1:], key):
-                    placed.append(key)
-        return Indexed(_in_order(entries), tuple(placed), len(entries) <= max(entries, default=-1))
+        if not self.any_under(f"{prefix}."):
+            return Indexed([], (), False, [])
+        index_of = _index_finder(prefix)
+        in_order = sorted(self.counts, key=index_of)
+        groups = [(prefix, *keys) for index, keys in groupby(in_order, index_of) if index >= 0]
+        entries, placed = zip(*map(_ENTRIES.__getitem__, groups), strict=True) if groups else ((), ())
+        has_gaps = bool(groups) and len(groups) <= index_of(in_order[-1])
+        return Indexed(
+            list(entries), tuple(chain.from_iterable(placed)), has_gaps, list(accumulate(map(len, placed)))
+        )
+
+
+@cache
+def _index_finder(prefix: str) -> Callable[[str], int]:
+    """It gives -1 for a key that is not of the list."""
+
+    def index_of(key: str) -> int:
+        return int(found[1]) if key.startswith(prefix) and (found := _INDEX.match(key, len(prefix))) else -1
+
+    return BoundedCache(index_of, len, 2 << 20).__getitem__
+
+
+def _entry(prefix_and_keys: tuple[str, ...]) -> tuple[Layout, list[str]]:
+    """One entry's layout, and the keys that have a place in it."""
+    prefix, *keys = prefix_and_keys
+    entries: dict[int, Layout] = {}
+    placed = [key for key in keys if _place(entries, _INDEX.split(key[len(prefix) :], maxsplit=2)[1:], key)]
+    return _in_order(entries)[0], placed
+
+
+# The same message has the same keys on every call of its trace.
+_ENTRIES = BoundedCache(_entry, lambda keys: 3 * size_of_strings(keys), 4 << 20)
 
 
 def _place(entries: dict[int, Layout], path: list[str], key: str) -> bool:

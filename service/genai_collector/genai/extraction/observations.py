@@ -1,5 +1,6 @@
 """Spans that say what kind they are, and have one input and one output whose shape depends on that."""
 
+import re
 from typing import Any
 
 from .. import names
@@ -9,6 +10,7 @@ from . import api_payloads
 from .extraction import Extraction
 
 MODEL_CALLS = ("chat", "text_completion", "generate_content")
+_OBJECT_AS_CONTENT = re.compile(rb"""content[\\"':\s]++\{""")
 
 
 def offer(
@@ -19,7 +21,7 @@ def offer(
     name = name or extraction.source.name
     if operation in MODEL_CALLS:
         if extraction.wants(names.INPUT_MESSAGES):
-            api_payloads.offer_input(extraction, _without_tools(extraction.dump(input_key)), input_key)
+            _offer_input(extraction, input_key)
         api_payloads.offer_output(extraction, extraction.dump(output_key), output_key, with_usage=True)
     elif operation == "execute_tool":
         extraction.offer(names.TOOL_NAME, name)
@@ -48,6 +50,14 @@ def offer_definition(extraction: Extraction, schema_key: str) -> None:
             [{"name": name, "description": description, "parameters": schema}],
             schema_key,
         )
+
+
+def _offer_input(extraction: Extraction, key: str) -> None:
+    text = extraction.source.text(key)
+    if text and not _OBJECT_AS_CONTENT.search(text):
+        api_payloads.offer_input_at(extraction, key, key)
+    else:
+        api_payloads.offer_input(extraction, _without_tools(extraction.dump(key)), key)
 
 
 def _without_tools(value: Any) -> Any:

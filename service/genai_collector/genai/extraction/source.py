@@ -1,7 +1,9 @@
 """What a dialect may see of a span, a span event or a log record."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Protocol
+
+from ...util.recall import Recall
 
 
 class Source(Protocol):
@@ -31,3 +33,9 @@ class Source(Protocol):
 
     def text(self, key: str) -> bytes | None:
         """The UTF-8 of a string value; None for any other."""
+
+    def encoded(self, keys: Iterable[str]) -> list[bytes]:
+        """For each key, bytes that stand for it and its value."""
+
+    def recall(self, asker: Hashable, text: bytes) -> Recall | None:
+        """What `asker` has worked out from the start of this text, earlier in the trace."""

@@ -12,6 +12,10 @@ from .spelling import SpellingName
 from .verbatim import restore_payloads
 
 
+def is_crowded(text: bytes) -> bool:
+    return jsontext.is_crowded(text, DENSE)
+
+
 class Rewriter:
     """Each method returns its very input when no rule applies, and raises `Unreadable` if it cannot tell.
 
@@ -29,19 +33,15 @@ class Rewriter:
         self._needs_general = [b"null"] * (strip_nulls == "all") + [b"tool_call_response"] * splits_results
 
     def text(self, attribute: str, text: bytes, fired: list[str], is_a_run: bool = False) -> bytes:
-        if len(text) > DENSE and not is_a_run and jsontext.is_crowded(text, DENSE):
-            return piecewise.rewrite(
-                attribute,
-                text,
-                fired,
-                partial(self.text, attribute, is_a_run=True),
-                self._rules.splits_results,
-            )
-        if not (self._needs_general and any(map(text.__contains__, self._needs_general))):
-            rewritten = shortcut.rewrite(attribute, text, self._rules.spelling, fired)
-            if rewritten is not None:
-                return rewritten
-        return self.text_in_general(attribute, text, fired)
+        if len(text) > DENSE and not is_a_run and is_crowded(text):
+            rewrite_run = partial(self.text, attribute, is_a_run=True)
+            return piecewise.rewrite(attribute, text, fired, rewrite_run, self._rules.splits_results)
+        return self.text_by_shortcut(attribute, text, fired) or self.text_in_general(attribute, text, fired)
+
+    def text_by_shortcut(self, attribute: str, text: bytes, fired: list[str]) -> bytes | None:
+        if self._needs_general and any(map(text.__contains__, self._needs_general)):
+            return None
+        return shortcut.rewrite(attribute, text, self._rules.spelling, fired)
 
     def text_in_general(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         applied: list[str] = []

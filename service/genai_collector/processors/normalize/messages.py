@@ -4,11 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ...genai import names, parts
+from ...genai.rules import repeated
 from ...genai.rules.rewriter import Rewriter
 from ...otlp import values
+from ...otlp.record import Record
 from ...otlp.views_pb2 import Value
 from ...util.caching import BoundedCache
 from ...util.jsontext import Unreadable
+from ...util.recall import SHORTEST
 
 _MAX_REMEMBERED_SIZE = 32 << 10
 _REMEMBERED_BYTES = 4 << 20
@@ -22,12 +25,14 @@ class MessageRewriter:
     ) -> None:
         self._on_unreadable = on_unreadable
         self._rewriter = rewriter
+        self._asker = object()
         self._strips_payloads = strips_payloads
         # An application offers the same tools on call after call. Each is held as it came and rewritten.
         self._tools = BoundedCache(self._rewrite_tools, lambda tools: 3 * len(tools[1]), _REMEMBERED_BYTES)
 
-    def rewrite(self, attributes: list[Any], places: list[tuple[int, str]], fired: list[str]) -> None:
+    def rewrite(self, record: Record, places: list[tuple[int, str]], fired: list[str]) -> None:
         """Edit the attributes at `places`, and append the rules that did so to `fired`."""
+        attributes = record.attributes
         for index, key in places:
             value = attributes[index].value
             text = value.string_value
@@ -42,9 +47,18 @@ class MessageRewriter:
                         fired += applied
                 elif not text and not value.HasField("string_value"):
                     self._rewrite_structured(key, value, fired)
-                elif (rewritten := self._rewriter.text(key, text, fired)) is not text:
-                    del text
-                    value.string_value = rewritten
+                else:
+                    if (
+                        len(text) >= SHORTEST
+                        and key == names.INPUT_MESSAGES
+                        and (recall := record.recall(self._asker, text))
+                    ):
+                        rewritten = repeated.rewrite(self._rewriter, recall, fired)
+                    else:
+                        rewritten = self._rewriter.text(key, text, fired)
+                    if rewritten is not text:
+                        text, recall = b"", None
+                        value.string_value = rewritten
             except Unreadable as error:
                 self._on_unreadable(error.reason)
 

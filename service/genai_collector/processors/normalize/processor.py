@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import compress
 from operator import attrgetter
+from typing import Any
 
 from ...component.host import Host
 from ...component.interfaces import Transform
@@ -126,10 +127,11 @@ class Normalize(Transform):
             steps += (OFFERED_TOOLS,)
         if steps:
             self._convert(record, plan, steps)
-            # A mapping may start from what a dialect wrote.
-            plan = self._map(record, self._plans[record.keys])
-        if plan.token_check:
-            _correct_tokens(record, plan.token_check, steps, fired)
+            if self._settings.mappings:  # One may start from what a dialect wrote.
+                self._map(record, self._plans[record.keys])
+        token_check = plan.token_check_after(record.keys) if steps else plan.token_check
+        if token_check and not self._dialects.is_empty:
+            _correct_tokens(record, token_check, steps, fired)
         if is_traces and self._settings.rename_spans:
             _rename(record, fired)
         if self._settings.strict_messages:
@@ -141,7 +143,7 @@ class Normalize(Transform):
         attributes, already_fired = record.attributes, len(fired)
         if self._settings.repair_truncated:
             _repair_truncated(record, plan, fired)
-        self._rewrite(attributes, plan.messages, fired)
+        self._rewrite(record, plan.messages, fired)
         if not all(map(Value.HasField, map(_value, compress(attributes, plan.is_typed)), plan.fields)):
             for attribute, field in zip(compress(attributes, plan.is_typed), plan.fields, strict=True):
                 if not attribute.value.HasField(field):
@@ -166,9 +168,7 @@ class Normalize(Transform):
             return
         for dialect, reason in extraction.unreadable:
             FAILURES.labels(self._name, dialect, reason).inc()
-        changed = [
-            key for key, value in extraction.found.items() if _write(record, key, value, key in plan.keys)
-        ]
+        changed = _write_all(record, extraction.found, plan)
         if carried:
             _remove(record, list(carried))
         for dialect in dict.fromkeys([*(extraction.contributors if changed else ()), *carried.values()]):
@@ -221,14 +221,23 @@ def _mentions_tools(record: Record) -> bool:
     return any(b"tools" in each or b"functions" in each for each in held)
 
 
-def _write(record: Record, key: str, content: object, is_present: bool) -> bool:
+def _write_all(record: Record, found: dict[str, Any], plan: Plan) -> bool:
     """Returns whether the record changed."""
-    was_changed, value = record.changed, record.edit(key)
-    before = value.SerializeToString() if is_present else None
-    (values.write_json if key in names.MESSAGE_ATTRIBUTES else values.write)(value, content)
-    differs = not is_present or value.SerializeToString() != before
-    record.changed = was_changed or differs
-    return differs
+    present = found.keys() & plan.keys.counts.keys()
+    added = [key for key in found if key not in present] if present else list(found)
+    for key, value in zip(added, record.extend(added), strict=True):
+        if key in names.MESSAGE_ATTRIBUTES:
+            value.string_value = jsontext.dumps(found[key])
+        else:
+            values.write(value, found[key])
+    has_changed = bool(added)
+    for key in present:
+        value = record.value(key)
+        before = value.SerializeToString()
+        (values.write_json if key in names.MESSAGE_ATTRIBUTES else values.write)(value, found[key])
+        has_changed |= value.SerializeToString() != before
+    record.changed |= has_changed
+    return has_changed
 
 
 def _remove(record: Record, origins: list[Origin]) -> None:

@@ -10,15 +10,18 @@ import re2
 from ...component.host import Host
 from ...component.interfaces import Transform
 from ...config.errors import ConfigError
+from ...genai import names
 from ...otlp import views_pb2 as views
 from ...otlp.batch import Batch
 from ...otlp.record import Record
 from ...telemetry.metrics import counter
+from ...util.recall import SHORTEST, Recall
 from . import DetectorName, RedactSettings, credentials, named_secrets, personal
 from .content import drop_content, drop_from_header
 from .detector import Detector, SensitiveKey
 from .masker import Masker
 from .phones import phone_detectors
+from .repeated import redact_messages
 from .structured import redact_name, redact_value
 
 log = logging.getLogger(__name__)
@@ -45,6 +48,9 @@ class Redact(Transform):
             _hash_key(settings),
         )
         self._warned = False
+        self._asker = object()
+        key = names.INPUT_MESSAGES
+        self._remembers = key not in self._kept_keys and not self._masker.suspect(key.encode() + b"\x12")
 
     def apply(self, batch: Batch) -> None:
         counts = self._masker.counts
@@ -55,11 +61,17 @@ class Redact(Transform):
             if self._masker.suspect(header.encode()):
                 self._mask_attributes(header.record)
         for scope in batch.scopes:
-            encoded = scope.current()
+            histories = {
+                index: recall
+                for index, record in scope.opened.items()
+                if (recall := self._history_of(record))
+            }
+            encoded = scope.current(without=histories)
             indexes = list(encoded)
-            for position in self._masker.suspects(list(encoded.values())):
-                record = scope.open(indexes[position])
-                if self._mask_record(record) and "redact" not in record.fired:
+            suspects = [indexes[position] for position in self._masker.suspects(list(encoded.values()))]
+            for index in (*suspects, *histories):
+                record = scope.open(index)
+                if self._mask_record(record, histories.get(index)) and "redact" not in record.fired:
                     record.fired.append("redact")
         for detector, count in counts.items():
             REDACTIONS.labels(self._name, detector).inc(count)
@@ -73,9 +85,18 @@ class Redact(Transform):
                 self._masker.counts["content"] += dropped
                 record.fired.append("redact")
 
-    def _mask_record(self, record: Record) -> bool:
+    def _history_of(self, record: Record) -> Recall | None:
+        if len(record.arrived) < SHORTEST or record.dropped or not self._remembers:
+            return None
+        if record.keys.count(names.INPUT_MESSAGES) != 1:
+            return None
+        return record.recall(
+            self._asker, record.attributes[record.keys.index(names.INPUT_MESSAGES)].value.string_value
+        )
+
+    def _mask_record(self, record: Record, history: Recall | None = None) -> bool:
         message = record.message
-        changed = self._mask_attributes(record) | self._mask_field(message, "name")
+        changed = self._mask_attributes(record, history) | self._mask_field(message, "name")
         if isinstance(message, views.Span):
             changed |= self._mask_field(message.status, "message")
             for event in record.events:
@@ -87,9 +108,13 @@ class Redact(Transform):
         record.changed |= changed
         return changed
 
-    def _mask_attributes(self, record: Record) -> bool:
+    def _mask_attributes(self, record: Record, history: Recall | None = None) -> bool:
         changed = renamed = False
         attributes = record.attributes
+        if history:
+            attributes = attributes.copy()
+            value = attributes.pop(record.keys.index(names.INPUT_MESSAGES)).value
+            changed = self._mask_value(names.INPUT_MESSAGES, value, history)
         for index in self._masker.suspects([attribute.SerializeToString() for attribute in attributes]):
             attribute = attributes[index]
             if attribute.key not in self._kept_keys:
@@ -110,8 +135,12 @@ class Redact(Transform):
             setattr(message, field, masked)
         return bool(masked != text)
 
-    def _mask_value(self, key: str, value: views.Value) -> bool:
+    def _mask_value(self, key: str, value: views.Value, history: Recall | None = None) -> bool:
         try:
+            if history:
+                if changed := (masked := redact_messages(self._masker, history)) is not history.text:
+                    value.string_value = masked
+                return changed
             return redact_value(self._masker, value, self._masker.sensitive(key.encode()))
         except Exception as error:  # Whatever went wrong, the value must not pass.
             value.string_value = self._withheld(error)
