@@ -85,7 +85,7 @@ def main() -> None:
 
     scores: list[Row] = []
     misses: list[Row] = []
-    for subject in (subjects.ours(), subjects.COLLECTOR_OTTL, subjects.COLLECTOR_REGEX, subjects.BASELINE):
+    for subject in (subjects.ours(), subjects.COLLECTOR_OTTL, subjects.COLLECTOR_REGEX):
         with new_row(scores, {"Subject": subject.name}) as row:
             names: dict[str, list[str]] = {"Right": [], "Right value, bytes changed": [], "Wrong value": []}
             for options, cases in by_options.items():

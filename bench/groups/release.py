@@ -39,7 +39,7 @@ def _trials() -> dict[str, Trial]:
         **{f"chat, `{option}`": Trial(subjects.ours(option), chat) for option in _ALL_PROCESSORS},
         "chat, all three": Trial(subjects.ours(*_ALL_PROCESSORS), chat),
         "loop in OpenInference": Trial(ours, workloads.shape("loop in OpenInference"), 20),
-        "loop, `--redact --usage`": Trial(subjects.ours("--redact", "--usage"), workloads.shape("loop"), 60),
+        "loop, `--redact --usage`": Trial(subjects.ours("--redact", "--usage"), workloads.shape("loop"), 200),
         **{
             name: Trial(ours, captured(pattern, "traces"), 10, check_rewritten=False)
             for name, pattern in _SLOWEST_DIALECTS.items()

@@ -29,8 +29,8 @@ from tests.holding.harness import model_call, new_id, spans_out
 from tests.support.collector import cli, pipeline
 from tests.support.otlp import attributes_of, items_of, post, traces
 
-OMITTED = "genai_collector.history.input_messages.omitted"
-CARRIER = "genai_collector.history.input_messages.span_id"
+OMITTED = "genai_collector.history.messages.omitted"
+CARRIER = "genai_collector.history.messages.span_id"
 SPELLINGS = [
     json.dumps,
     lambda value: json.dumps(value, separators=(",", ":")),

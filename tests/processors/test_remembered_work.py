@@ -118,9 +118,9 @@ def calls(random, emitter):
         ]
     )
     history.append(
-        {"role": random.choice(["user", "developer"]), "content": "word " * 500}
+        {"role": random.choice(["user", "developer"]), "content": "word " * 2200}
         if new_message is flat
-        else {"role": "user", "parts": [{"type": "text", "content": "word " * 500}]}
+        else {"role": "user", "parts": [{"type": "text", "content": "word " * 2200}]}
     )
     for _ in range(10):
         history = history + [new_message(random) for _ in range(random.randint(0, 3))]
@@ -129,7 +129,7 @@ def calls(random, emitter):
             history[-1] = history[-1] | {"name": "edited"}
         sent = attributes([*history, {"no": "message"}] if step == "junk" else history, dumps)
         yield {
-            key: value[:-9] if step == "cut" and len(value) > 2600 else value for key, value in sent.items()
+            key: value[:-9] if step == "cut" and len(value) > 11_000 else value for key, value in sent.items()
         }
 
 

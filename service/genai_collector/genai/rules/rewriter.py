@@ -29,6 +29,7 @@ class Rewriter:
         splits_results: bool = False,
     ) -> None:
         self._rules = Rules(spelling, strip_nulls, splits_results)
+        self._spelling = self._rules.spelling
         # The shortcut would pass over text that holds one of these.
         self._needs_general = [b"null"] * (strip_nulls == "all") + [b"tool_call_response"] * splits_results
 
@@ -36,12 +37,16 @@ class Rewriter:
         if len(text) > DENSE and not is_a_run and is_crowded(text):
             rewrite_run = partial(self.text, attribute, is_a_run=True)
             return piecewise.rewrite(attribute, text, fired, rewrite_run, self._rules.splits_results)
-        return self.text_by_shortcut(attribute, text, fired) or self.text_in_general(attribute, text, fired)
+        if self._needs_general:
+            rewritten = self.text_by_shortcut(attribute, text, fired)
+        else:
+            rewritten = shortcut.rewrite(attribute, text, self._spelling, fired)
+        return rewritten or self.text_in_general(attribute, text, fired)
 
     def text_by_shortcut(self, attribute: str, text: bytes, fired: list[str]) -> bytes | None:
-        if self._needs_general and any(map(text.__contains__, self._needs_general)):
+        if any(map(text.__contains__, self._needs_general)):
             return None
-        return shortcut.rewrite(attribute, text, self._rules.spelling, fired)
+        return shortcut.rewrite(attribute, text, self._spelling, fired)
 
     def text_in_general(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         applied: list[str] = []

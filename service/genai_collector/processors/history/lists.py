@@ -14,9 +14,7 @@ PREFIX = "genai_collector.history."
 # By attribute: the keys that say how many of its first entries are left out, and which span has those.
 REFERENCE_KEYS = {
     attribute: (f"{PREFIX}{name}.omitted", f"{PREFIX}{name}.span_id")
-    for attribute, name in zip(
-        ATTRIBUTES, ("input_messages", "system_instructions", "tool_definitions"), strict=True
-    )
+    for attribute, name in zip(ATTRIBUTES, ("messages", "instructions", "tools"), strict=True)
 }
 
 

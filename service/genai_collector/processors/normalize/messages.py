@@ -11,9 +11,10 @@ from ...otlp.record import Record
 from ...otlp.views_pb2 import Value
 from ...util.caching import BoundedCache
 from ...util.jsontext import Unreadable
-from ...util.recall import SHORTEST
 
 _MAX_REMEMBERED_SIZE = 32 << 10
+# The shortcut goes through less as quickly as it could be looked up.
+_SHORTEST_RECALLED = 8 << 10
 _REMEMBERED_BYTES = 4 << 20
 _TOOL_PAYLOADS = {kind: parts.PAYLOAD_OF[kind] for kind in (*parts.CALLS, *parts.RESPONSES)}
 _BESIDE_A_PAYLOAD = frozenset({"type", "id", "name"})
@@ -49,7 +50,7 @@ class MessageRewriter:
                     self._rewrite_structured(key, value, fired)
                 else:
                     if (
-                        len(text) >= SHORTEST
+                        len(text) >= _SHORTEST_RECALLED
                         and key == names.INPUT_MESSAGES
                         and (recall := record.recall(self._asker, text))
                     ):

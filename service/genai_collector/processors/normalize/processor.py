@@ -1,5 +1,6 @@
 """Brings GenAI messages and attributes on spans, span events and log records to one shape."""
 
+from collections import Counter
 from contextlib import suppress
 from functools import cache, partial
 from itertools import compress
@@ -91,8 +92,8 @@ class Normalize(Transform):
                 rules += self._normalize(record, is_traces)
         finally:
             jsontext.MAX_VALUES.reset(previous)
-        for rule in set(rules):
-            self._rewrites_of(rule).inc(rules.count(rule))
+        for rule, count in Counter(rules).items():
+            self._rewrites_of(rule).inc(count)
 
     def _scope_of(self, header: bytes) -> str:
         return self._dialects.scope_of(

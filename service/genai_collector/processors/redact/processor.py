@@ -15,7 +15,7 @@ from ...otlp import views_pb2 as views
 from ...otlp.batch import Batch
 from ...otlp.record import Record
 from ...telemetry.metrics import counter
-from ...util.recall import SHORTEST, Recall
+from ...util.recall import Recall
 from . import DetectorName, RedactSettings, credentials, named_secrets, personal
 from .content import drop_content, drop_from_header
 from .detector import Detector, SensitiveKey
@@ -34,6 +34,8 @@ REDACTIONS = counter(
 )
 
 _SHORTEST_HASH_KEY = 16
+# A smaller record is searched as quickly as it is taken apart.
+_SHORTEST_RECALLED = 10 << 10
 
 
 class Redact(Transform):
@@ -86,7 +88,7 @@ class Redact(Transform):
                 record.fired.append("redact")
 
     def _history_of(self, record: Record) -> Recall | None:
-        if len(record.arrived) < SHORTEST or record.dropped or not self._remembers:
+        if len(record.arrived) < _SHORTEST_RECALLED or record.dropped or not self._remembers:
             return None
         if record.keys.count(names.INPUT_MESSAGES) != 1:
             return None
