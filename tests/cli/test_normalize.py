@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from genai_collector.cli.offline.reader import Problem, read_documents
+from genai_collector.cli.reader import Problem, read_documents
 from genai_collector.otlp.codec import json_decode, json_encode
 from genai_collector.otlp.signals import TRACES
 from tests.support.collector import cli
@@ -92,3 +92,10 @@ def test_backfill(backend, export):
     backend.answer_with(401)
     refused = cli("normalize", *export, stdin=CHAT)
     assert (refused.returncode, "401" in refused.stderr or "UNAUTHENTICATED" in refused.stderr) == (1, True)
+
+
+def test_a_diff_shortens_base64(tmp_path):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "QUJD" * 20_000}}
+    result = cli("normalize", "--diff", stdin=json.dumps([{"role": "user", "content": [image]}]).encode())
+    assert max(map(len, result.stdout.splitlines())) < 200
+    assert "80,000 characters" in result.stdout

@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
-from tests.support.collector import COMMAND, cli, environment
+from genai_collector.cli.demo import agent
+from tests.holding.harness import message_event, model_call
+from tests.support.collector import COMMAND, cli, environment, pipeline
 from tests.support.net import eventually
-from tests.support.otlp import AFTER, BEFORE, MESSAGES, fetch, numbered, span, traces
+from tests.support.otlp import AFTER, BEFORE, MESSAGES, fetch, logs, numbered, span, traces
 
 
 def authorized(collector):
@@ -105,7 +107,7 @@ def test_the_command_draws_a_conversation_and_keeps_text_as_text(start_collector
     text = screen.read_text()
     for shown in (
         "thinking: a private thought",
-        "[image-url] https://m.example/a",
+        "[image] https://m.example/a",
         'water({"litres":2})',
         "31 in",
         "uri_to_url",
@@ -122,3 +124,39 @@ def test_a_failure_is_shown_with_its_status_and_cause(start_collector, tmp_path)
     assert "HTTP 401 Unauthorized: send `Authorization: Bearer`" in cli(*arguments).stderr
     collector.kill()
     assert "Connection refused" in cli(*arguments).stderr
+
+
+def test_the_command_draws_a_tree_with_each_message_once_and_log_records(start_collector, tmp_path):
+    collector, screen = start_collector(), tmp_path / "screen"
+    command = [*COMMAND, "tail", "--admin", collector.admin_url[7:], "--data-dir", collector.data_dir]
+    with (
+        screen.open("wb") as file,
+        subprocess.Popen(command, stdout=file, stderr=subprocess.PIPE, env=environment()) as process,
+    ):
+        try:
+            assert b"Watching" in process.stderr.readline()
+            collector.send(agent.runs()[-1])
+            collector.send(logs(message_event(model_call(), "user", "only in a log record")), "logs")
+            eventually(lambda: "only in a log record" in screen.read_text())
+        finally:
+            process.send_signal(signal.SIGINT)
+    text = screen.read_text()
+    assert (text.count("peace lily are turning brown"), text.count("├─ "), "6 spans" in text) == (1, 4, True)
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        {"redact": {}},
+        {"attributes": {"actions": [{"key": "to", "action": "hash"}]}},
+        {"redact": {}, "history": {}},
+    ],
+)
+def test_a_span_as_it_came_lacks_what_a_processor_hides(start_collector, hiding):
+    collector = start_collector(config=pipeline({"debug": {}}, processors={"normalize": {}} | hiding))
+    stream = spans(attach(collector, "before=true"))
+    collector.send(traces(span("chat", {MESSAGES: BEFORE, "to": "ann@shop.example"})))
+    seen = next(stream)
+    assert ("reasoning_to_thinking" in seen["rules"], "reasoning" in str(seen["before"])) == (True, True)
+    assert "ann@" not in str(seen)
+    assert collector.metric("genai_collector_redactions_total") <= 1

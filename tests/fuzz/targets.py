@@ -4,7 +4,7 @@ import io
 import json
 from contextlib import suppress
 
-from genai_collector.cli.offline.reader import read_documents
+from genai_collector.cli.reader import read_documents
 from genai_collector.config.loading import load
 from genai_collector.config.options import Options
 from genai_collector.genai import names

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what the interop tests run into .peers/. Needs Go, Java 17, Maven, Node.js 20 and Python.
+# Installs what the interop tests run into .peers/. Needs Go, Java 17, Maven, Node.js 20, Chromium and Python.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 peers="$here/../../.peers"
@@ -25,3 +25,6 @@ cp "$here"/js/* "$peers/js/"
 
 [ -d "$peers/instrumented" ] || python3 -m venv "$peers/instrumented"
 "$peers/instrumented/bin/pip" install --quiet --disable-pip-version-check -r "$here/python/requirements.txt"
+
+"$here/../../.venv/bin/pip" install --quiet --disable-pip-version-check playwright==1.66.1
+command -v chromium >/dev/null || { echo "make test-interop needs chromium, such as Debian's" >&2; exit 1; }

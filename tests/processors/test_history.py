@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench import shapes
-from genai_collector.cli.offline.reader import Request
 from genai_collector.cli.offline.restoring import Restorer
+from genai_collector.cli.reader import Request
 from genai_collector.component.errors import RetryableError
 from genai_collector.component.host import Host
 from genai_collector.config.errors import ConfigError

@@ -12,7 +12,7 @@ from .demo import demo
 from .offline import normalize
 from .queue import queue
 from .run import run, validate
-from .tail import tail
+from .viewer import show, tail, ui
 
 
 class _Group(click.Group):
@@ -29,5 +29,5 @@ def main() -> None:
     """Receives OTLP, rewrites GenAI messages into one shape, and forwards them without losing any."""
 
 
-for command in (run, validate, normalize, tail, queue, demo):
+for command in (run, validate, normalize, show, tail, ui, queue, demo):
     main.add_command(command)

@@ -57,7 +57,7 @@ def address_option(name: str, help: str, port: int) -> Callable[[Command], Comma
     return option(name, f"{help}  [default: 127.0.0.1:{port}]", metavar="HOST:PORT", callback=_address)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -74,8 +74,17 @@ config_option = config_files("A YAML file in the Go Collector's layout; repeatab
 data_dir_option = option(
     "--data-dir", "Holds the queue and the admin token.  [default: the user's state folder]", metavar="DIR"
 )
+page_options = together(
+    option(
+        "--listen",
+        "Where to serve the page.  [default: a free port on 127.0.0.1]",
+        metavar="HOST:PORT",
+        callback=_address,
+    ),
+    option("--no-browser", "Only print the page's URL.", is_flag=True),
+)
 admin_option = address_option("--admin", "The address of /metrics, /healthz, /readyz and /tail.", 8888)
-transport_options = _together(
+transport_options = together(
     _choice("--protocol", "How to export.", *PROTOCOLS),
     option(
         "--header",
@@ -86,7 +95,7 @@ transport_options = _together(
     ),
     _choice("--compression", "Compression of exports.", "gzip", "zstd", "none"),
 )
-processing_options = _together(
+processing_options = together(
     option(
         "--backend",
         "Set what this backend needs. Other options override that.",

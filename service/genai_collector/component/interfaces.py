@@ -32,6 +32,9 @@ class Transform:
     def recheck(self, batch: Batch) -> None:
         """Restore what `apply` promised, after later transforms have edited the batch."""
 
+    def conceal(self, batch: Batch) -> None:
+        """Hide what `apply` may hide, in a copy of its input that a viewer will show. It counts in no metric."""
+
 
 class Stage(Component):
     """A processor or connector that may wait, hold data, and send when it likes to `host.downstream`."""

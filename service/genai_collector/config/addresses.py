@@ -3,10 +3,18 @@
 from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
+# For each address that means all of a machine's.
+LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
 
 class Address(NamedTuple):
     host: str
     port: int
+
+    @property
+    def reachable(self) -> "Address":
+        """Where a client on this machine finds a server that listens here."""
+        return Address(LOOPBACK_OF.get(self.host, self.host), self.port)
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

@@ -62,12 +62,19 @@ DOWN = gauge(
     "The number of workers whose last attempt failed; 0 is healthy.",
     *QUEUE_LABELS,
 )
+LAST_STATUS = gauge(
+    "genai_collector_exporter_last_status",
+    "The number of workers whose last attempt ended so: `accepted`, or the reason that the log gives.",
+    *QUEUE_LABELS,
+    "status",
+)
 
 # How long a sender waits for the destination before its data is stored.
 SPILL_AFTER = 0.05
 _MAX_SPILL_AFTER = 0.25
 # Parsers stop at 100 nested messages.
 _PARSEABLE_DEPTH = 96
+_LAST_STATUSES: dict[tuple[str, str], str] = {}
 _BY_LABELS: dict[tuple[str, str], WeakSet["Destination"]] = defaultdict(WeakSet)
 
 
@@ -135,6 +142,7 @@ class Destination:
         ):
             outcome = await self._export(shallow, request.timeout)
         self.policy.on_answer(request, outcome)
+        self._note_status(outcome.reason or outcome.verdict.value)
         if outcome.verdict is Verdict.ACCEPTED:
             self.answers_in_time = stopwatch.time_left() > 0
             self._note_success(payload, outcome)
@@ -173,6 +181,13 @@ class Destination:
             return None
         data = repair.truncate_nesting(self.signal, payload.data, _PARSEABLE_DEPTH)
         return Payload(data, payload.items) if data != payload.data else None
+
+    def _note_status(self, status: str) -> None:
+        if (previous := _LAST_STATUSES.get(self.labels)) != status:
+            if previous:
+                LAST_STATUS.remove(*self.labels, previous)
+            LAST_STATUS.labels(*self.labels, status).set(1)
+            _LAST_STATUSES[self.labels] = status
 
     def _note_success(self, payload: Payload, outcome: Outcome) -> None:
         rejected = max(0, min(outcome.rejected, payload.items))

@@ -6,16 +6,18 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ..component.factory import SPANS_AND_LOGS
 from ..component.host import Host, Place
 from ..component.interfaces import Consumer, Stage
 from ..component.registry import factory_of, type_of
 from ..config.model import Config
+from ..otlp.batch import Batch
 from ..otlp.signals import SIGNALS, TRACES
 from ..storage.inventory import spool_path, spools
 from .admin.tap import Tap
 from .build import build, build_transforms
 from .chain import INCOMING, OUTGOING, Chain
-from .consumers import Counted, Transforms
+from .consumers import Counted, Tapped, Transforms
 
 
 class _Pipeline(NamedTuple):
@@ -27,9 +29,7 @@ class _Pipeline(NamedTuple):
 
 
 class Processing:
-    def __init__(
-        self, config: Config, host: Host, spool_dir: Path, stages: list[Stage], tap: Tap | None
-    ) -> None:
+    def __init__(self, config: Config, host: Host, spool_dir: Path, stages: list[Stage], tap: Tap) -> None:
         """Each stage that is built is added to `stages`, after those that it sends to."""
         self._config, self._host, self._spool_dir, self._stages, self._tap = (
             config,
@@ -48,6 +48,8 @@ class Processing:
     def add(self, pipeline: str, processors: list[str], ends: tuple[str, ...], output: Consumer) -> Consumer:
         """Returns the pipeline's input."""
         stages: dict[str, Consumer] = {}
+        if type_of(pipeline) in SPANS_AND_LOGS:
+            output = Tapped(pipeline, output, self._tap, self._conceal)
         self._pipelines[pipeline] = _Pipeline(processors, ends, output, stages)
         for position, name in reversed(list(enumerate(processors))):
             if name not in self._transforms:
@@ -80,6 +82,11 @@ class Processing:
         )
         self._stages.append(build(self._config, "processors", host))
         return self._stages[-1]
+
+    def _conceal(self, batch: Batch) -> None:
+        """Those of every pipeline, since a connector may lead to any."""
+        for transform in self._transforms.values():
+            transform.conceal(batch)
 
     def _bounds_before(self, place: Place) -> Chain:
         still_there = filter(self._transforms.__contains__, place.passed)
@@ -117,12 +124,11 @@ class Processing:
         """
         processors, _, output, stages = self._pipelines[pipeline]
         signal, names = SIGNALS[type_of(pipeline)], []
-        tap = self._tap if signal is TRACES else None
         for position, name in enumerate(processors):
             if name in self._transforms and name not in passed:
                 names.append(name)
             elif name in stages and set(passed).isdisjoint(processors[position:]):
-                output, tap = stages[name], None
+                output = stages[name]
                 break
         chain, spares = partial(Chain, pipeline, signal, names), self._spares
-        return Transforms(pipeline, chain(self._transforms), lambda: chain(spares()), output, tap)
+        return Transforms(pipeline, chain(self._transforms), lambda: chain(spares()), output, self._tap)

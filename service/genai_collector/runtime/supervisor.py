@@ -8,7 +8,7 @@ import logging
 import signal
 import socket
 import sys
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
 
@@ -18,7 +18,7 @@ import msgspec
 from ..config.errors import UserError
 from ..config.model import Config
 from ..telemetry import metrics
-from .admin.tap import Filter
+from .admin.tap import Filter, whole_lines
 from .control import Channel, WorkerReply, WorkerSpec
 from .startup import Listeners
 from .stop import Stop
@@ -172,18 +172,7 @@ class Supervisor:
                 ) as response:
                     response.raise_for_status()
                     attached.set()
-                    async for lines in _whole_lines(response.content.iter_any()):
+                    async for lines in whole_lines(response.content.iter_any()):
                         await chunks.put(lines)
             attached.set()
             await asyncio.sleep(_RESTART_PAUSE)
-
-
-async def _whole_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
-    """Regroup a stream so that each piece ends a line."""
-    partial: list[bytes] = []
-    async for chunk in chunks:
-        head, line_end, tail = chunk.rpartition(b"\n")
-        if line_end:
-            yield b"".join([*partial, head, line_end])
-            partial = []
-        partial.append(tail)

@@ -36,7 +36,10 @@ def show(trip: Trip) -> None:
         if int(value):
             label = " ".join(re.findall(r'\b(?:transport|rule|exporter)="(.*?)"', labels))
             console.print(Text.assemble((f"{value:>4}  ", "bold"), name, (f"  {label}", "cyan")))
-    console.print("Next: genai-collector run --export http://YOUR-BACKEND:4318", style="dim")
+    console.print(
+        "Next: genai-collector demo --ui, or genai-collector run --export http://YOUR-BACKEND:4318",
+        style="dim",
+    )
 
 
 def _attributes(attributes: dict[str, Any], notable: str, colour: str) -> Text:

@@ -15,11 +15,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
 from ...config.errors import UserError
+from ...config.loading import load
+from ...config.options import Options
 from ...otlp.batch import Batch, Payload
 from ...otlp.codec import json_encode
 from ...otlp.record import Record
 from ...otlp.signals import TRACES
 from ...runtime.tuning import quiet_grpc
+from . import agent
 from .samples import SAMPLES, Sample
 
 _ANY_PORT = "127.0.0.1:0"
@@ -35,7 +38,7 @@ class Trip(NamedTuple):
 
 def round_trip() -> Trip:
     arrived: dict[str, Record] = {}
-    with _sink(arrived) as sink, _service(sink) as addresses:
+    with _sink(arrived) as sink, _service(sink) as (addresses, _):
         for sample in SAMPLES:
             _send(sample, addresses)
         deadline = time.monotonic() + _TIMEOUT
@@ -47,6 +50,27 @@ def round_trip() -> Trip:
                 raise UserError("the demo's spans did not arrive")
             time.sleep(0.05)
     return Trip(arrived, metrics)
+
+
+def open_page(listen: str | None, opens_browser: bool) -> None:
+    from ..viewer.service import Service
+    from ..viewer.web.server import serve
+
+    with _sink({}) as sink, _service(sink) as (addresses, data_dir):
+
+        def send() -> None:
+            for sample in SAMPLES:
+                _send(sample, addresses)
+            for request in agent.runs():
+                _http(addresses["HTTP"], "POST", TRACES.http_path, request)
+
+        serve(
+            [],
+            Service(load(Options(admin=addresses["/tail"], data_dir=data_dir))),
+            listen,
+            opens_browser,
+            send,
+        )
 
 
 def _sent_line(metrics: str) -> str:
@@ -69,7 +93,8 @@ def _sink(arrived: dict[str, Record]) -> Iterator[str]:
 
 
 @contextmanager
-def _service(sink: str) -> Iterator[dict[str, str]]:
+def _service(sink: str) -> Iterator[tuple[dict[str, str], str]]:
+    """Its addresses and its data folder."""
     environment = {
         name: value
         for name, value in os.environ.items()
@@ -98,7 +123,7 @@ def _service(sink: str) -> Iterator[dict[str, str]]:
                         break
                 else:
                     raise UserError(f"the demo's service did not start: {line.strip()}")
-                yield addresses
+                yield addresses, data_dir
             finally:
                 process.send_signal(signal.SIGINT)
                 process.communicate()

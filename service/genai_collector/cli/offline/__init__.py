@@ -1,10 +1,7 @@
 """`normalize`: the processors over files."""
 
-import io
-import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +13,6 @@ from ...config.loading import load
 from ...config.model import Config
 from ...config.options import Options
 from ...telemetry import logs
-from ...util.terminal import printable
 from .. import options
 
 _CHANGES_FOUND, _TROUBLE = 1, 2
@@ -52,8 +48,9 @@ def normalize(
     input could not be read or exported.
     """
     from ...otlp.signals import SIGNALS
+    from ..inputs import documents_in, progress_bar
+    from ..reader import Problem, Request
     from .job import Job
-    from .reader import Problem, Request, read_documents
 
     if given["export"] and (diff or check):
         raise click.UsageError("--export cannot go with --diff or --check")
@@ -76,19 +73,13 @@ def normalize(
 
             restorer = stack.enter_context(closing(Restorer()))
         for name in files or ("-",):
-            try:
-                with _opened(name, quiet=sys.stdout.isatty() and not (backfill or check)) as file:
-                    for document in read_documents(
-                        "stdin" if name == "-" else name, file, SIGNALS.get(signal or "")
-                    ):
-                        if restorer and isinstance(document, Request):
-                            restorer.add(document)
-                        else:
-                            job.take(document)
-            except BrokenPipeError:
-                raise
-            except OSError as error:
-                job.take(Problem(name, error.strerror or "cannot be read"))
+            # A bar would mix with data that goes to the same screen.
+            with progress_bar(name, quiet=sys.stdout.isatty() and not (backfill or check)) as on_read:
+                for document in documents_in(name, on_read, SIGNALS.get(signal or "")):
+                    if restorer and isinstance(document, Request):
+                        restorer.add(document)
+                    else:
+                        job.take(document)
         for request in restorer.restored() if restorer else ():
             job.take(request)
         if restorer and restorer.incomplete:
@@ -117,38 +108,3 @@ def _processing_config(given: dict[str, Any]) -> Config:
         if problem.startswith("processors."):
             raise ConfigError(problem)
     return config
-
-
-@contextmanager
-def _opened(name: str, quiet: bool) -> Iterator[Any]:
-    """The file, with a progress bar if someone is watching and the data does not go to the same screen."""
-    with open(sys.stdin.fileno() if name == "-" else name, "rb", 1 << 20, closefd=name != "-") as file:
-        if quiet or not sys.stderr.isatty():
-            yield file
-            return
-        from rich import progress
-        from rich.console import Console
-
-        columns = (
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.DownloadColumn(),
-        )
-        with progress.Progress(
-            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-        ) as bar:
-            task = bar.add_task(printable(name), total=os.fstat(file.fileno()).st_size or None)
-            yield io.BufferedReader(_Counted(file, lambda size: bar.advance(task, size)), 1 << 20)
-
-
-class _Counted(io.RawIOBase):
-    def __init__(self, file: Any, on_read: Callable[[int], None]) -> None:
-        self._file, self._on_read = file, on_read
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size: int = self._file.readinto1(buffer)
-        self._on_read(size)
-        return size

@@ -2,16 +2,10 @@
 
 import difflib
 from collections.abc import Iterator
-from contextlib import suppress
 
-import msgspec
-
-from ...otlp import values
 from ...otlp.batch import Batch
 from ...otlp.record import Record
-from ...otlp.views_pb2 import Value
-from ...util import jsontext
-from ...util.jsontext import Unreadable
+from ..changes import changes
 
 # Lining up longer values takes quadratic time, so they are compared as one block.
 _MAX_LINED_UP = 3000
@@ -24,42 +18,10 @@ def diff_lines(place: str, batch: Batch) -> Iterator[str]:
             title = " ".join(
                 filter(None, [place, before.message.name, getattr(before.message, "span_id", b"").hex()])
             )
-            old, new = _fields(before), {} if after.dropped else _fields(after)
-            for key in old | new:
-                if old.get(key) != new.get(key):
-                    yield from _compare(f"{title}: {key}", _lines(old.get(key)), _lines(new.get(key)))
+            for change in changes(before, after):
+                yield from _compare(f"{title}: {change.field}", change.before, change.after)
     if any(header.has_changes for header in batch.headers()):
         yield f"--- {place}: resource or scope attributes change"
-
-
-def _fields(record: Record, prefix: str = "") -> dict[str, Value]:
-    message = record.message
-    fields = {f"{prefix}name": values.build(message.name)}
-    if hasattr(message, "status"):
-        fields["status"] = values.build(message.status.message)
-    if hasattr(message, "body"):
-        fields["body"] = message.body
-    fields |= {prefix + key: record.value(key) for key in record.keys}
-    for number, event in enumerate(record.events, 1):
-        fields |= _fields(event, f"event {number} ")
-    return fields
-
-
-def _lines(held: Value | None) -> list[str]:
-    if held is None:
-        return []
-    try:
-        value = values.read(held)
-        with suppress(Unreadable):
-            value = (
-                jsontext.loads(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
-            )
-        text = jsontext.dumps(value)
-        with suppress(msgspec.DecodeError):
-            text = msgspec.json.format(text, indent=2)
-    except RecursionError:
-        return ["(nested too deep to show)"]
-    return text.decode().split("\n")
 
 
 def _compare(title: str, old: list[str], new: list[str]) -> Iterator[str]:

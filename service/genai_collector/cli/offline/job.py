@@ -20,8 +20,8 @@ from ...runtime.build import build_transforms, processors_for
 from ...runtime.chain import Chain
 from ...util.jsontext import Unreadable
 from ...util.terminal import printable
+from ..reader import Document, MessageList, Problem, Request
 from .diff import diff_lines
-from .reader import Document, MessageList, Problem, Request
 
 if TYPE_CHECKING:
     from .backfill import Backfill

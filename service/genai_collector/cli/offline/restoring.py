@@ -10,7 +10,7 @@ from ...processors.history.lists import ATTRIBUTES, PREFIX, Entries
 from ...processors.history.restoring import Carried, carried_by, restore
 from ...util.search import Markers
 from ...util.terminal import printable
-from .reader import Request
+from ..reader import Request
 
 _SCHEMA = """
 CREATE TABLE requests (place TEXT, signal TEXT, data BLOB, items INTEGER);

@@ -13,6 +13,7 @@ from ...config.errors import UserError
 from ...config.model import Config
 from ...otlp.batch import Batch, Payload
 from ...otlp.signals import TRACES, Signal
+from ...runtime.admin.tap import Tap
 from ...runtime.processing import Processing
 
 
@@ -23,7 +24,7 @@ class StagedPipelines:
         self._folder = tempfile.TemporaryDirectory(prefix="genai-collector-")
         self._runner = asyncio.Runner()
         self._stages: list[Stage] = []
-        processing = Processing(config, Host(""), Path(self._folder.name), self._stages, tap=None)
+        processing = Processing(config, Host(""), Path(self._folder.name), self._stages, Tap())
         self._output = _Output(emit)
         # Traces come last, so that their stages are the first to be flushed.
         self._inputs = {

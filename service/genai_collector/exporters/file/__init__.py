@@ -10,6 +10,9 @@ from ...config.settings import (
 )
 from ..settings import ExporterSettings
 
+# In the data folder.
+DEFAULT_FILE = "telemetry.jsonl"
+
 
 class Rotation(Settings, frozen=True):
     max_megabytes: Count = 100

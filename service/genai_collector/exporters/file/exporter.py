@@ -18,14 +18,12 @@ from ...otlp.signals import Signal
 from ...storage.files import append_synced, free_space, make_private_folder, open_private, sync_path
 from ...util.threads import offload_if_large
 from ..base import Exporter, Outcome, Verdict
-from . import FileExporterSettings
+from . import DEFAULT_FILE, FileExporterSettings
 
 
 class FileExporter(Exporter):
     def __init__(self, settings: FileExporterSettings, host: Host) -> None:
-        self._path = (
-            Path(settings.path or Path(host.data_dir or "", "telemetry.jsonl")).expanduser().absolute()
-        )
+        self._path = Path(settings.path or Path(host.data_dir or "", DEFAULT_FILE)).expanduser().absolute()
         self._rotation = settings.rotation
         try:
             os.close(self._open())

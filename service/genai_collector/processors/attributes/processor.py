@@ -28,3 +28,5 @@ class EditAttributes(Transform):
                 action.apply(record, given)
             if action.adds and given is not None:
                 batch.append_to_closed(action.key, values.build(given))
+
+    conceal = apply

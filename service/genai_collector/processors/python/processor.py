@@ -46,6 +46,11 @@ class PythonFunction(Transform):
         self._drops_on_error = settings.on_error == "drop"
         self._reported: set[tuple[str, str]] = set()
 
+    def conceal(self, batch: Batch) -> None:
+        """Nobody knows what the function hides, and running it twice may have effects."""
+        for scope in batch.scopes:
+            batch.drop_scope(scope)
+
     def apply(self, batch: Batch) -> None:
         for record in filter(recognition.is_genai, batch.each(recognition.MARKERS)):
             RESULTS.labels(self._name, self._run(record)).inc()

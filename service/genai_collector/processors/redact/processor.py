@@ -55,8 +55,12 @@ class Redact(Transform):
         self._remembers = key not in self._kept_keys and not self._masker.suspect(key.encode() + b"\x12")
 
     def apply(self, batch: Batch) -> None:
-        counts = self._masker.counts
-        counts.clear()
+        self.conceal(batch)
+        for detector, count in self._masker.counts.items():
+            REDACTIONS.labels(self._name, detector).inc(count)
+
+    def conceal(self, batch: Batch) -> None:
+        self._masker.counts.clear()
         if self._drops:
             self._drop_content(batch)
         for header in batch.headers():
@@ -75,8 +79,6 @@ class Redact(Transform):
                 record = scope.open(index)
                 if self._mask_record(record, histories.get(index)) and "redact" not in record.fired:
                     record.fired.append("redact")
-        for detector, count in counts.items():
-            REDACTIONS.labels(self._name, detector).inc(count)
 
     def _drop_content(self, batch: Batch) -> None:
         batch.forget_unknown_fields()

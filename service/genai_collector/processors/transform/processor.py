@@ -14,3 +14,5 @@ class Statements(Transform):
         for program in self._programs[batch.signal.name]:
             for item, _ in program.items(batch):
                 program.run(item)
+
+    conceal = apply

@@ -1,4 +1,4 @@
-"""`/metrics`, `/healthz`, `/readyz` and `/tail`."""
+"""`/metrics`, `/healthz`, `/readyz`, `/tail` and `/pipelines`."""
 
 import asyncio
 import re
@@ -13,11 +13,13 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from ...component.host import Host
+from ...component.registry import type_of
 from ...config.model import Config
 from ...extensions.bearertokenauth import BearerToken
 from ...extensions.bearertokenauth.tokens import Tokens
 from ...net.http_server import Handler, readiness, serve_pages
 from ...telemetry.metrics import Snapshot, render
+from ..build import processors_for
 from .first_samples import FirstSamples
 from .readings import take_readings
 from .tap import Filter
@@ -53,12 +55,15 @@ class AdminServer:
             "/metrics": self._metrics,
             "/healthz": self._alive,
             "/readyz": readiness(lambda: self._service.is_ready),
-            "/tail": self._tail,
+            "/tail": self._with_token(self._tail),
+            "/pipelines": self._with_token(self._pipelines),
         }
         self._runners.append(await serve_pages(routes, sockets))
 
     async def serve_supervisor(self, sockets: list[socket.socket]) -> None:
-        self._runners.append(await serve_pages({"/snapshot": self._snapshot, "/tail": self._tail}, sockets))
+        self._runners.append(
+            await serve_pages({"/snapshot": self._snapshot, "/tail": self._with_token(self._tail)}, sockets)
+        )
 
     async def stop(self) -> None:
         for reader in filter(None, self._readers):
@@ -84,15 +89,36 @@ class AdminServer:
     async def _alive(self, _: web.BaseRequest) -> web.StreamResponse:
         return web.Response(text="ok\n")
 
-    async def _tail(self, request: web.BaseRequest) -> web.StreamResponse:
-        if not await self._tokens.admits(request.headers.get("Authorization", "")):
+    def _with_token(self, handler: Handler) -> Handler:
+        async def checked(request: web.BaseRequest) -> web.StreamResponse:
+            if await self._tokens.admits(request.headers.get("Authorization", "")):
+                return await handler(request)
             text = "send `Authorization: Bearer` with the token in admin.token in the data folder\n"
             return web.Response(status=401, text=text, headers={"WWW-Authenticate": "Bearer"})
+
+        return checked
+
+    async def _pipelines(self, _: web.BaseRequest) -> web.StreamResponse:
+        config = self._service.config
+        return web.json_response(
+            {
+                name: {
+                    "receivers": each.receivers,
+                    "processors": processors_for(config, name, type_of(name)),
+                    "exporters": each.exporters,
+                }
+                for name, each in config.service.pipelines.items()
+            }
+        )
+
+    async def _tail(self, request: web.BaseRequest) -> web.StreamResponse:
         if not set(request.query) <= set(Filter._fields):
-            return web.Response(status=400, text=f"the filters are {', '.join(Filter._fields)}\n")
+            return web.Response(status=400, text=f"the parameters are {', '.join(Filter._fields)}\n")
         wanted = Filter(**dict(request.query))
         if wanted.trace_id and not re.fullmatch(r"[0-9a-fA-F]{32}", wanted.trace_id):
             return web.Response(status=400, text="trace_id must be 32 hex digits\n")
+        if not {wanted.logs, wanted.before} <= {"", "true"}:
+            return web.Response(status=400, text="logs and before can only be true\n")
         if len(self._readers) >= _MAX_READERS:
             return web.Response(status=429, text=f"at most {_MAX_READERS} readers can be attached\n")
         response = web.StreamResponse(headers={"Content-Type": NDJSON, "Cache-Control": "no-store"})

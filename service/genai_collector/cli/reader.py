@@ -11,12 +11,12 @@ from typing import IO, Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from ...otlp import views_pb2 as views
-from ...otlp.batch import Payload
-from ...otlp.codec import json_decode, repair
-from ...otlp.codec.validate import validate
-from ...otlp.codec.wire import BadData, delimited, read_varint
-from ...otlp.signals import SIGNALS, TRACES, Signal
+from ..otlp import views_pb2 as views
+from ..otlp.batch import Payload
+from ..otlp.codec import json_decode, repair
+from ..otlp.codec.validate import validate
+from ..otlp.codec.wire import BadData, delimited, read_varint
+from ..otlp.signals import SIGNALS, TRACES, Signal
 
 MAX_DOCUMENT = 256 << 20
 _SIGNAL_KEY = re.compile(rb'"resource(?:_s|S)(pans)"\s*:|"resource_?([lL]ogs|[mM]etrics)"\s*:')
