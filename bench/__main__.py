@@ -21,6 +21,7 @@ from bench.groups import (
     sampling,
     tools,
     typical,
+    viewer,
     width,
     workers,
 )
@@ -41,6 +42,7 @@ _GROUPS = {
     "history": history.run,
     "workers": workers.run,
     "tools": tools.run,
+    "viewer": viewer.run,
     "kafka": kafka.run,
     "release": release.run,
 }
