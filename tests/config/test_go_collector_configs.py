@@ -160,7 +160,7 @@ def test_a_needless_setting_gets_one_line(loaded, text, key):
     ("key", "value"),
     [
         ("receivers.jaeger", None),
-        ("processors.tail_sampling", None),
+        ("processors.metricstransform", None),
         ("processors.k8sattributes", None),
         ("exporters.prometheus", None),
         ("connectors.spanmetrics", None),

@@ -21,7 +21,7 @@ from tests.support.otlp import numbered
 SECRET = "sesame-4711"
 
 
-@pytest.fixture(params=sorted(set(REGISTRY["exporters"].values())))
+@pytest.fixture(params=sorted(set(REGISTRY["exporters"].values()) - {"nop"}))  # That one delivers nothing.
 def case(request, backend, tmp_path, capfd):
     """`settings` work, `received` returns what arrived, and `unreachable` name a server that is not there."""
     nowhere, path = f"127.0.0.1:{free_port()}", tmp_path / "out.jsonl"

@@ -14,7 +14,7 @@ from ..otlp.views_pb2 import Value
 from ..util import jsontext
 from ..util.jsontext import Unreadable
 
-_BASE64 = re.compile(r"(?<![\w+/\\-])[\w+/\\-]{200,}+", re.ASCII)
+_BASE64 = re.compile(r"(?<![\w+/\\-])[\w+/\\-]{200,}+={0,2}", re.ASCII)
 _SHOWN_CHARACTERS = 24
 
 
