@@ -41,7 +41,7 @@ test-deploy: .venv/.dev ## Check the image, Compose, Kubernetes and monitoring f
 	bash tests/deploy/setup.sh
 	$(BIN)/python -m pytest -q tests/deploy $(ARGS)
 
-test-interop: .venv/.dev peers ## Test with the Go Collector, Kafka, Phoenix and the Go, Java and JavaScript SDKs
+test-interop: .venv/.dev peers ## Test with the Go Collector, Kafka, real backends, Chromium and other languages' SDKs
 	bash tests/interop/setup.sh
 	bash tests/interop/setup_backends.sh
 	$(BIN)/python -m pytest -q tests/interop $(ARGS)

@@ -8,8 +8,6 @@ from bench import peers, subjects, workloads
 from bench.report import Row, Table, at_least, new_row
 from bench.trials import Plan, Trial, items_per_cpu_second, run_interleaved
 
-TITLE = "Spans delivered per CPU-second, against peers"
-
 
 class Match(NamedTuple):
     shape: str
@@ -70,4 +68,4 @@ def run(plan: Plan) -> Iterator[Table]:
         matches = list(group)
         rows += _rows(shape, matches, "http", plan)
         rows += _rows(shape, [match for match in matches if match.compression != "zstd"], "grpc", plan)
-    yield Table(TITLE, rows)
+    yield Table("Spans delivered per CPU-second, against peers", rows)

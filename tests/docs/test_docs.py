@@ -34,8 +34,16 @@ def test_the_metric_reference_equals_the_code():
 
 
 def test_the_config_reference_equals_the_code():
-    pages = ("configuration.md", "normalization.md", "processors.md", "collector-components.md", "kafka.md")
-    assert setting_keys() - quoted_words("".join(TEXT[page] for page in pages)) == set()
+    pages = [
+        "configuration",
+        "normalization",
+        "processors",
+        "sampling",
+        "volume",
+        "collector-components",
+        "kafka",
+    ]
+    assert setting_keys() - quoted_words("".join(TEXT[f"{page}.md"] for page in pages)) == set()
     tables = re.findall(r"^\| Key \|.*\n((?:\|.*\n)+)", TEXT["configuration.md"], re.MULTILINE)
     listed = quoted_words("".join(row.split("|")[1] for table in tables for row in table.splitlines()))
     assert len(listed) > 50
