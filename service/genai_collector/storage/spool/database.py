@@ -75,7 +75,9 @@ class Database:
             if not self.path.exists():
                 os.close(open_private(self.path, os.O_RDWR))
                 sync_path(self.path.parent)
-            connection = sqlite3.connect(self.path, _LOCK_WAIT, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(
+                self.path, timeout=_LOCK_WAIT, isolation_level=None, check_same_thread=False
+            )
             connection.executescript(f"{self._setup} PRAGMA busy_timeout = 0;")
         finally:
             os.close(folder)
@@ -99,9 +101,9 @@ class Database:
                     connection.commit()
                 else:
                     await asyncio.to_thread(self._commit, connection)
-            except (sqlite3.Error, OSError) as error:
-                cause = error.strerror if isinstance(error, OSError) else error
-                log.error("cannot use %s: %s", str(self.path), str(cause))
+            except Exception as error:  # Whatever it is, no request may be left without an answer.
+                cause = _cause_of(error)
+                log.error("cannot use %s: %s", str(self.path), cause)
                 if self._connection:
                     with suppress(sqlite3.Error):
                         self._connection.rollback()
@@ -111,6 +113,12 @@ class Database:
             for (_, future), answer in zip(requests, answers, strict=True):
                 if not future.cancelled():
                     answer()
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error, sqlite3.Error):
+        return str(error)
+    return getattr(error, "strerror", None) or type(error).__name__
 
 
 async def _begin(connection: sqlite3.Connection) -> None:
