@@ -1,12 +1,13 @@
-"""What a span says of errors, tokens and cost."""
+"""What a span says of times, errors, tokens and cost."""
 
 from functools import cache
 from typing import Any, NamedTuple
 
 from ...genai import names, recognition
 from ...otlp.record import STATUS_ERROR, Record
+from ...otlp.views_pb2 import Span
 from ...processors.usage.call import ModelCall, label, read_call
-from ...processors.usage.ledger import RECORD, CallSite, Ledger, Records, ids_of
+from ...processors.usage.ledger import RECORD, Ledger, Records, site_of
 from ...processors.usage.prices import Prices
 
 
@@ -30,7 +31,7 @@ class Counting:
         if not recognition.is_genai(record) or not (call := read_call(record)):
             return None, Usage(), Usage()
         cost = (_prices().cost(call) if call.cost is None else call.cost) or 0
-        new = self._ledger.enter(CallSite(*ids_of(record), service_of(record), record.scope_name), call, cost)
+        new = self._ledger.enter(site_of(record), call, cost)
         own = Usage(call.tokens.input, call.tokens.output, cost)
         return call, own, Usage(int(new.input), int(new.output), new.cost) if new else Usage()
 
@@ -53,6 +54,15 @@ class _AllRecords:
 @cache
 def _prices() -> Prices:
     return Prices({}, "the viewer")
+
+
+def times_of(record: Record) -> tuple[int, int]:
+    """Its start and its end in Unix nanoseconds, which are equal for a log record."""
+    message = record.message
+    if type(message) is Span:
+        return message.start_time_unix_nano, max(message.end_time_unix_nano, message.start_time_unix_nano)
+    logged_at = message.time_unix_nano or message.observed_time_unix_nano
+    return logged_at, logged_at
 
 
 def service_of(record: Record) -> str:

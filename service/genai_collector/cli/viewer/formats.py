@@ -25,15 +25,11 @@ def duration(nanoseconds: int) -> str:
 
 
 def dollars(amount: float) -> str:
-    return (
-        ""
-        if not amount
-        else f"${amount:,.2f}"
-        if amount >= 1
-        else f"${amount:.4f}"
-        if amount >= 0.00005
-        else "<$0.0001"
-    )
+    if not amount:
+        return ""
+    if amount < 0.00005:
+        return "<$0.0001"
+    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -18,7 +18,7 @@ from ...processors.usage.ledger import RECORD
 from ...processors.usage.table import Table
 from ...runtime.chain import Chain
 from ..reader import MAX_DOCUMENT
-from .calls import Counting, error_of, models_of, service_of
+from .calls import Counting, error_of, models_of, service_of, times_of
 from .trace import Seen, Trace
 
 _SCHEMA = """
@@ -138,15 +138,7 @@ class Index:
                     (rules, before, trace_id, identity),
                 )
             return
-        logged_at = 0 if is_span else message.time_unix_nano or message.observed_time_unix_nano
-        start, end = (
-            min(each, _LATEST_TIME)
-            for each in (
-                (message.start_time_unix_nano, message.end_time_unix_nano)
-                if is_span
-                else (logged_at, logged_at)
-            )
-        )
+        start, end = (min(each, _LATEST_TIME) for each in times_of(record))
         # A trace is named after its root, or else after its earliest span.
         rank = _LATEST_TIME if not is_span else start if message.parent_span_id else -1
         name, error = (record.name, error_of(record)) if is_span else ("log records", "")

@@ -12,7 +12,7 @@ from ...otlp.views_pb2 import Span
 from ...processors.history import restoring
 from ...processors.join_logs import content
 from ...processors.usage.call import ModelCall
-from .calls import Counting, Usage, error_of, models_of, service_of
+from .calls import Counting, Usage, error_of, models_of, service_of, times_of
 from .messages import Message, Shown, as_text, messages_of
 
 
@@ -114,23 +114,14 @@ def _steps(records: list[Seen]) -> list[Step]:
     for seen in filter(lambda seen: seen.is_span, records):
         span = seen.record.message
         whole = Record(Span.FromString(seen.record.encode()), seen.record.header)
-        step = Step(
-            seen,
-            whole,
-            span.start_time_unix_nano,
-            max(span.end_time_unix_nano, span.start_time_unix_nano),
-            error_of(whole),
-        )
+        step = Step(seen, whole, *times_of(whole), error_of(whole))
         step.lacks_history = not restoring.restore(whole, lambda *key: carried.get(key, ()))
         steps.append(_with_logs(step, logs.pop(span.span_id, [])))
     for span_id, own in logs.items():
         # Those that were written in no span belong to no common call.
         for group in [own] if span_id else [[each] for each in own]:
             message = group[0].record.message
-            times = [
-                each.record.message.time_unix_nano or each.record.message.observed_time_unix_nano
-                for each in group
-            ]
+            times = [times_of(each.record)[0] for each in group]
             blank = Span(
                 trace_id=message.trace_id,
                 span_id=span_id,

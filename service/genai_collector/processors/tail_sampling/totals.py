@@ -7,8 +7,8 @@ from ...genai import recognition
 from ...otlp.outlines import Outlines
 from ...storage.spool import notes
 from ...storage.spool.work import Work
-from ..usage.call import label, read_call
-from ..usage.ledger import RECORD, CallSite, Ledger, ids_of
+from ..usage.call import read_call
+from ..usage.ledger import RECORD, Ledger, site_of
 from ..usage.prices import Prices
 from .trace import Traces
 
@@ -22,8 +22,7 @@ class Totals:
             trace_id = spans.trace_ids[number]
             if (trace := traces.get(trace_id)) and (call := read_call(span := spans.open(number))):
                 cost = self._prices.cost(call) if call.cost is None and self._prices else call.cost
-                site = CallSite(*ids_of(span), label(span.resource.value("service.name")), span.scope_name)
-                if new := Ledger(_TraceNotes(work, trace_id)).enter(site, call, cost or 0):
+                if new := Ledger(_TraceNotes(work, trace_id)).enter(site_of(span), call, cost or 0):
                     trace.cost = min(trace.cost + new.cost, sys.float_info.max)
                     trace.tokens += int(new.input + new.output)
 

@@ -19,7 +19,7 @@ from zlib import crc32
 
 from ...otlp.record import Record
 from ...otlp.views_pb2 import Span
-from .call import ModelCall, Tokens
+from .call import ModelCall, Tokens, label
 from .table import Table
 
 FILE_NAME = "usage.seen"
@@ -174,3 +174,7 @@ def ids_of(record: Record) -> tuple[bytes, bytes]:
         parent = message.parent_span_id
         return trace + span, parent and trace + parent
     return blake2b(record.arrived, digest_size=16).digest(), trace + span if any(span) else b""
+
+
+def site_of(record: Record) -> CallSite:
+    return CallSite(*ids_of(record), label(record.resource.value("service.name")), record.scope_name)
