@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import otlp
 from tests.support.collector import environment
+from tests.support.net import eventually
+from tests.support.page import serving_page
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -74,6 +76,13 @@ def test_run_rewrites_a_span(command, start_collector, backend):
 
 def test_demo(command, tmp_path):
     assert "reasoning_to_thinking" in run(command, "demo", cwd=tmp_path)
+
+
+def test_both_views_draw_a_trace(command, tmp_path):
+    assert "Fronds, no flowers." in run(command, "show", ROOT / "docs/span.json", cwd=tmp_path)
+    with serving_page("ui", ROOT / "docs/span.json", command=[command]) as url:
+        eventually(lambda: b"garden" in otlp.fetch(url).body)
+        assert [otlp.fetch(url + name).status for name in ("page.css", "page.js", "icon.svg")] == [200] * 3
 
 
 def test_kafka_says_which_extra_it_needs(command, tmp_path):

@@ -8,9 +8,9 @@ from .collector import COMMAND, environment
 
 
 @contextmanager
-def serving_page(*arguments):
+def serving_page(*arguments, command=COMMAND):
     """Yields the URL that the command prints."""
-    command = [*COMMAND, *map(str, arguments), "--no-browser"]
+    command = [*command, *map(str, arguments), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment(), text=True) as process:
         try:
             yield process.stdout.readline().split()[-1]
