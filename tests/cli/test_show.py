@@ -3,6 +3,7 @@
 import gzip
 import json
 import time
+from importlib.util import find_spec
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_a_trace_is_a_tree_with_totals_and_each_message_once(tmp_path, options):
         "└─ chat",
     ):
         assert drawn.count(once) == 1, once
-    assert "$0.0" in drawn.splitlines()[0]
+    assert ("$0.0" in drawn.splitlines()[0]) == bool(find_spec("genai_prices"))
 
 
 def test_filters():
