@@ -49,6 +49,7 @@ def test_the_applications_calls_arrive_rewritten_and_priced(services, start_coll
         finally:
             app.kill()
     (answer,) = json.loads(otlp.attributes_of(span)["gen_ai.output.messages"])
-    assert answer["parts"][0]["type"] == "thinking"
+    assert answer["parts"][0]["type"] == "reasoning"  # The spelling that Jaeger draws.
+    assert "null" not in otlp.attributes_of(span)["gen_ai.input.messages"]
     assert collector.metric("genai_collector_cost_usd_total") > 0
     assert collector.metric("genai_collector_unpriced_calls_total") == 0
