@@ -117,8 +117,9 @@ def run(folder, rounds, seed, workers=1, broken=False):
                         for path in collector.data_dir.glob("held/*/*.v1*") if broken else ():
                             path.unlink()
                 if ending == "shutdown":
-                    collector.stop()
-                    cut_short |= senders.in_flight.copy()
+                    ended_before = set(senders.failed.copy())
+                    collector.stop()  # It takes exports to the last, so a trace can end meanwhile.
+                    cut_short |= (senders.in_flight.copy() | senders.failed.copy().keys()) - ended_before
                 collector.reload(config) if ending == "reload" else collector.start()
             senders.stop()
             with suppress(AssertionError):  # What is missing is reported below.
