@@ -56,6 +56,17 @@ class Record:
         return self.header.record.name
 
     @property
+    def has_failed(self) -> bool:
+        """For a span."""
+        return self.message.status.code == STATUS_ERROR or "error.type" in self.keys
+
+    @property
+    def logged_at(self) -> int:
+        """For a log record, in Unix nanoseconds."""
+        time: int = self.message.time_unix_nano or self.message.observed_time_unix_nano
+        return time
+
+    @property
     def body(self) -> Any:
         return values.read(getattr(self.message, "body", _ABSENT))
 

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ...genai import names, recognition
-from ...otlp.record import STATUS_ERROR, Record
+from ...otlp.record import Record
 from ...otlp.views_pb2 import Span
 from ...processors.usage.call import ModelCall, label, read_call
 from ...processors.usage.ledger import RECORD, Ledger, Records, site_of
@@ -61,12 +61,7 @@ def times_of(record: Record) -> tuple[int, int]:
     message = record.message
     if type(message) is Span:
         return message.start_time_unix_nano, max(message.end_time_unix_nano, message.start_time_unix_nano)
-    logged_at = message.time_unix_nano or message.observed_time_unix_nano
-    return logged_at, logged_at
-
-
-def service_of(record: Record) -> str:
-    return label(record.resource.value("service.name"))
+    return record.logged_at, record.logged_at
 
 
 def models_of(record: Record) -> list[str]:
@@ -79,7 +74,7 @@ def models_of(record: Record) -> list[str]:
 
 def error_of(span: Record) -> str:
     """Empty if it did not fail."""
-    if span.message.status.code != STATUS_ERROR and "error.type" not in span.keys:
+    if not span.has_failed:
         return ""
     thrown = (event.text("exception.message") for event in span.events)
     message: str = span.message.status.message

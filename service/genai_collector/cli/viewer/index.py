@@ -14,11 +14,12 @@ from ...otlp.record import Record
 from ...otlp.signals import METRICS, SIGNALS, TRACES, Signal
 from ...processors.normalize import NormalizeSettings
 from ...processors.normalize.processor import Normalize
+from ...processors.usage.call import service_of
 from ...processors.usage.ledger import RECORD
 from ...processors.usage.table import Table
 from ...runtime.chain import Chain
 from ..reader import MAX_DOCUMENT
-from .calls import Counting, error_of, models_of, service_of, times_of
+from .calls import Counting, error_of, models_of, times_of
 from .trace import Seen, Trace
 
 _SCHEMA = """

@@ -11,8 +11,8 @@ from ...otlp.record import Record
 from ...otlp.views_pb2 import Span
 from ...processors.history import restoring
 from ...processors.join_logs import content
-from ...processors.usage.call import ModelCall
-from .calls import Counting, Usage, error_of, models_of, service_of, times_of
+from ...processors.usage.call import ModelCall, service_of
+from .calls import Counting, Usage, error_of, models_of, times_of
 from .messages import Message, Shown, as_text, messages_of
 
 

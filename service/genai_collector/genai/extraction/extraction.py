@@ -151,9 +151,8 @@ class Extraction:
         if target == names.INPUT_MESSAGES and target not in self.keys:
             for place, message in enumerate(value):
                 if type(message) is dict and message.get("role") == "developer":
-                    value[place] = message | {
-                        "role": "system"
-                    }  # Readers of the target shape know only four roles.
+                    # Readers of the target shape know only four roles.
+                    value[place] = message | {"role": "system"}
         self.found[target] = value
         self._filled.add(target)
         self.contributors[self.dialect] = None

@@ -41,13 +41,12 @@ def content_of(record: Record) -> Content | None:
                 lists[key] = record.text(key) or jsontext.dumps(parsed)
         except (Unreadable, RecursionError):
             continue
-    time = record.message.time_unix_nano or record.message.observed_time_unix_nano
     numbers = {
         key: record.get(key)
         for key in record.keys
         if key.startswith(_NUMBERS) and values.type_of(record.value(key)) in (int, float)
     }
-    return Content(time, record.name in ROLE_OF, lists, numbers) if lists or numbers else None
+    return Content(record.logged_at, record.name in ROLE_OF, lists, numbers) if lists or numbers else None
 
 
 def lacks(span: Record, key: str) -> bool:

@@ -141,7 +141,7 @@ def _finish_reason(policy: settings.FinishReason) -> Condition:
 def _is_failed_tool(span: Record) -> bool:
     operation = span.text(names.OPERATION_NAME)
     is_tool = operation == b"execute_tool" or (not operation and names.TOOL_NAME in span)
-    return is_tool and (span.message.status.code == STATUS_ERROR or "error.type" in span)
+    return is_tool and span.has_failed
 
 
 # By a policy's type: makes the condition from the policy's settings.

@@ -219,3 +219,7 @@ def _counts(places: dict[str, int], attributes: list[Any]) -> dict[str, int]:
         if count is not None and 0 <= count <= _MOST_TOKENS:
             counts[key] = int(count)
     return counts
+
+
+def service_of(record: Record) -> str:
+    return label(record.resource.value("service.name"))

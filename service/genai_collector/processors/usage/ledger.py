@@ -19,7 +19,7 @@ from zlib import crc32
 
 from ...otlp.record import Record
 from ...otlp.views_pb2 import Span
-from .call import ModelCall, Tokens, label
+from .call import ModelCall, Tokens, service_of
 from .table import Table
 
 FILE_NAME = "usage.seen"
@@ -177,4 +177,4 @@ def ids_of(record: Record) -> tuple[bytes, bytes]:
 
 
 def site_of(record: Record) -> CallSite:
-    return CallSite(*ids_of(record), label(record.resource.value("service.name")), record.scope_name)
+    return CallSite(*ids_of(record), service_of(record), record.scope_name)
