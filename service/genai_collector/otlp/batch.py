@@ -1,5 +1,6 @@
 """A request as it travels: wire bytes, opened only as far as a processor needs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -18,8 +19,8 @@ _PARSERS: dict[Signal, Callable[[bytes], Any]] = {
     LOGS: views.LogRecord.FromString,
     METRICS: views.Metric.FromString,
 }
-# By a record's size: its tag and length.
-_RECORD_HEADS = BoundedCache[int, bytes](lambda size: b"\x12" + varint(size), lambda size: 0, 16 << 20)
+# By the size of a record or a scope: its tag and length.
+_HEADS = BoundedCache[int, bytes](lambda size: b"\x12" + varint(size), lambda size: 0, 16 << 20)
 _is_dropped = attrgetter("dropped")
 
 # The headers of a request, by their names in lower case. Empty unless the receiver has `include_metadata`.
@@ -118,17 +119,17 @@ class Batch:
     def scopes(self) -> list[ScopeItems]:
         if self._scopes is None:
             self._scopes = []
-            request = views.Request.FromString(self.payload.data)
+            request, is_large = views.Request.FromString(self.payload.data), self.payload.size > LARGE
             for resource in request.resources[:]:
                 scopes = resource.scopes[:]
-                parent = Header(_without(resource, "scopes"), views.ResourceHeader.FromString)
+                resource.ClearField("scopes")
+                parent = Header(resource.SerializeToString())
                 for scope in scopes:
-                    encoded = scope.items[:]
-                    if len(self.payload.data) > LARGE:
-                        encoded = list(map(self._uncopied, encoded))
-                    header = Header(_without(scope, "items"), views.ScopeHeader.FromString, parent)
-                    self._scopes.append(ScopeItems(self.signal, header, encoded))
-            self.unknown_fields = _without(request, "resources")
+                    encoded = list(map(self._uncopied, scope.items[:])) if is_large else scope.items[:]
+                    scope.ClearField("items")
+                    self._scopes.append(ScopeItems(self.signal, Header(scope.SerializeToString(), parent), encoded))
+            request.ClearField("resources")
+            self.unknown_fields = request.SerializeToString()
         return self._scopes
 
     def _uncopied(self, record: bytes) -> Any:
@@ -223,7 +224,8 @@ class Batch:
             return sum(count_among(METRICS, scope.remaining()) for scope in self._scopes)
         items = self.payload.items - self._removed
         for scope in self._scopes or ():
-            items -= sum(map(_is_dropped, scope.opened.values()))
+            if scope.opened:
+                items -= sum(map(_is_dropped, scope.opened.values()))
         return items
 
     @property
@@ -242,25 +244,16 @@ class Batch:
         return Payload(assemble(scopes, self.unknown_fields), items)
 
 
-def _without(message: Any, field: str) -> bytes:
-    message.ClearField(field)
-    encoded: bytes = message.SerializeToString()
-    return encoded
-
-
 def assemble(scopes: Iterable[tuple[Header, Collection[bytes]]], unknown_fields: bytes = b"") -> bytes:
     """A request of these records, each under its scope and resource. The records are copied only once."""
-    by_resource: dict[Header, list[bytes]] = {}
+    by_resource: dict[Header, list[bytes]] = defaultdict(list)
     for header, records in scopes:
         if records:
             body = [header.encode()] * (2 * len(records) + 1)
-            body[1::2], body[2::2] = map(_RECORD_HEADS.__getitem__, map(len, records)), records
-            by_resource.setdefault(header.parent, []).extend(_field(b"\x12", body))
+            body[1::2], body[2::2] = map(_HEADS.__getitem__, map(len, records)), records
+            by_resource[header.parent] += (_HEADS[sum(map(len, body))], *body)
     request = [unknown_fields]
     for resource, parts in by_resource.items():
-        request += _field(b"\x0a", [resource.encode(), *parts])
+        own = resource.encode()
+        request += (b"\x0a", varint(sum(map(len, parts), len(own))), own, *parts)
     return b"".join(request)
-
-
-def _field(tag: bytes, parts: list[bytes]) -> list[bytes]:
-    return [tag, varint(sum(map(len, parts))), *parts]

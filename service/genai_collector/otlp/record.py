@@ -1,13 +1,12 @@
 """A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 from ..util.recall import Recall
 from . import values
-from .views_pb2 import Attribute, Value
+from .views_pb2 import Attribute, ResourceHeader, ScopeHeader, Value
 
 # The code of a span that failed.
 STATUS_ERROR = 2
@@ -172,17 +171,20 @@ class Record:
 class Header:
     """A resource or a scope, which is opened only when it is asked for."""
 
-    def __init__(self, arrived: bytes, parse: Callable[[bytes], Any], parent: Any = None) -> None:
+    __slots__ = ("_record", "_view", "arrived", "parent")
+
+    def __init__(self, arrived: bytes, parent: Any = None) -> None:
         self.arrived = arrived
         # The resource of a scope.
         self.parent: Header = parent
-        self._parse = parse
-        self._view: Any = None
+        self._record: Record | None = None
 
-    @cached_property
+    @property
     def record(self) -> Record:
-        self._view = self._parse(self.arrived)
-        return Record(self._view.content)
+        if self._record is None:
+            self._view: Any = (ScopeHeader if self.parent else ResourceHeader).FromString(self.arrived)
+            self._record = Record(self._view.content)
+        return self._record
 
     @property
     def message(self) -> Any:
@@ -191,8 +193,8 @@ class Header:
 
     @property
     def has_changes(self) -> bool:
-        return self._view is not None and self.record.changed
+        return self._record is not None and self._record.changed
 
     def encode(self) -> bytes:
-        encoded: bytes = self._view.SerializeToString() if self.has_changes else self.arrived
+        encoded: bytes = self._view.SerializeToString() if self._record and self._record.changed else self.arrived
         return encoded

@@ -33,16 +33,15 @@ class Markers:
     def occur_in(self, data: bytes) -> bool:
         return any(map(contains, repeat(data), self._markers))
 
-    def among(self, items: Sequence[bytes]) -> list[int]:
+    def among(self, items: Sequence[bytes]) -> Sequence[int]:
         """The indexes of the items that hold a marker."""
-        first, *others = self._markers
-        hits = list(map(contains, items, repeat(first)))
+        hits = list(map(contains, items, repeat(self._markers[0])))
+        if all(hits):
+            return range(len(items))
         found = list(compress(count(), hits))
-        if len(found) == len(items):
-            return found
         # One search of all the rest usually rules out each other marker.
         rest = b"".join(compress(items, map(not_, hits)))
-        for marker in others:
+        for marker in self._markers[1:]:
             if contains(rest, marker):
                 found += (more := list(compress(count(), map(contains, items, repeat(marker)))))
                 if len(more) == len(items):  # It is likely to settle the next request too.

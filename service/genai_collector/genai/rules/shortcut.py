@@ -5,6 +5,7 @@ it fail, and the general rules take over. A property test holds the two equal.
 """
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any, Union
 
 import msgspec
@@ -67,26 +68,25 @@ _Message: Any = msgspec.defstruct(
 _Tool: Any = _struct("Tool", {"type": str} | TOOL_FIELDS, "parameters")
 
 _messages = msgspec.json.Decoder(list[_Message]).decode
-_parts = msgspec.json.Decoder(list[_Part]).decode
-_tools = msgspec.json.Decoder(list[_Tool]).decode
+_DECODERS = {
+    **dict.fromkeys(_HOLD_MESSAGES, _messages),
+    names.SYSTEM_INSTRUCTIONS: msgspec.json.Decoder(list[_Part]).decode,
+    names.TOOL_DEFINITIONS: msgspec.json.Decoder(list[_Tool]).decode,
+}
+_parts_of = attrgetter("parts")
 _encode = msgspec.json.Encoder().encode
 
 
 def rewrite(attribute: str, text: bytes, spelling: Spelling, fired: list[str]) -> bytes | None:
     """Return the new text, `text` itself if no rule applies, or None to leave it to the general rules."""
-    entries: list[Any]
     try:
-        if attribute in _HOLD_MESSAGES:
-            entries = holders = _messages(text)
-        else:
-            entries = _tools(text) if attribute == names.TOOL_DEFINITIONS else _parts(text)
-            holders = [_Message("system", entries)]
+        entries: list[Any] = _DECODERS[attribute](text)
     except (ValueError, RecursionError):
         return None
     already_fired, nulls = len(fired), occurrences(text, b"null")
     foreign, has_media = _THOUGHTS[spelling.foreign_thinking], False
-    for holder in holders:
-        for part in holder.parts:
+    for parts in map(_parts_of, entries) if attribute in _HOLD_MESSAGES else (entries,):
+        for part in parts:
             if nulls and part.payload == _NULL:
                 part.payload = _ABSENT
             if (kind := type(part)) is foreign:
@@ -96,7 +96,7 @@ def rewrite(attribute: str, text: bytes, spelling: Spelling, fired: list[str]) -
                 has_media = True
         if has_media:
             has_media = False
-            _respell_media(holder.parts, spelling, fired)
+            _respell_media(parts, spelling, fired)
     if nulls:
         rewritten = _encode(entries)
         # Payloads are copied, so each "null" that is gone was a member of the envelope.
