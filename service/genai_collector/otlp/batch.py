@@ -127,7 +127,9 @@ class Batch:
                 for scope in scopes:
                     encoded = list(map(self._uncopied, scope.items[:])) if is_large else scope.items[:]
                     scope.ClearField("items")
-                    self._scopes.append(ScopeItems(self.signal, Header(scope.SerializeToString(), parent), encoded))
+                    self._scopes.append(
+                        ScopeItems(self.signal, Header(scope.SerializeToString(), parent), encoded)
+                    )
             request.ClearField("resources")
             self.unknown_fields = request.SerializeToString()
         return self._scopes

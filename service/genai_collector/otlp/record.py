@@ -1,6 +1,6 @@
 """A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -196,5 +196,7 @@ class Header:
         return self._record is not None and self._record.changed
 
     def encode(self) -> bytes:
-        encoded: bytes = self._view.SerializeToString() if self._record and self._record.changed else self.arrived
+        encoded: bytes = (
+            self._view.SerializeToString() if self._record and self._record.changed else self.arrived
+        )
         return encoded

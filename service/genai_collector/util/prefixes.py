@@ -29,12 +29,12 @@ class Prefix(NamedTuple):
 
     @classmethod
     def of(cls, text: bytes, length: int, value: Any, weight: int = 0) -> "Prefix":
-        ending = text[max(length - _ENDING_BYTES, 0) : length]
+        ending = bytes(text[max(length - _ENDING_BYTES, 0) : length])
         return cls(length, ending, hash64(memoryview(text)[:length], _SEED), value, weight + _ENTRY_BYTES)
 
     def starts(self, text: bytes) -> bool:
         return (
-            text.startswith(self.ending, self.length - len(self.ending))
+            text[self.length - len(self.ending) : self.length] == self.ending
             and hash64(memoryview(text)[: self.length], _SEED) == self.digest
         )
 

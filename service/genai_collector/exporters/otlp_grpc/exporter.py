@@ -15,10 +15,10 @@ from ...net.tls import client_context
 from ...net.watched import read_secret
 from ...otlp import status
 from ...otlp.batch import Payload
-from ...otlp.codec.compression import compress
 from ...otlp.signals import SIGNALS, Signal
 from ...util.threads import offload_if_large
 from ..base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
+from ..repeated import gzipped
 from . import GrpcExporterSettings, precompressed
 
 _Code = grpc.StatusCode
@@ -120,7 +120,7 @@ class GrpcExporter(Exporter):
             metadata = _as_metadata(request.headers)
         message = payload.data
         if self._compresses:
-            message = await offload_if_large(len(message), partial(compress, "gzip", message))
+            message = await offload_if_large(len(message), partial(gzipped, payload))
         if self._tls and self._tls.current() is not self._tls_in_use:
             self._connect()
         channel = self._channel

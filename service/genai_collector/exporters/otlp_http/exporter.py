@@ -24,6 +24,7 @@ from ...otlp.codec.wire import BadData
 from ...otlp.signals import SIGNALS, Signal
 from ...util.threads import offload_if_large
 from ..base import USER_AGENT, Exporter, Outcome, Verdict, rejected_items
+from ..repeated import gzipped
 from . import HttpExporterSettings
 
 _MAX_RESPONSE = 64 << 10
@@ -73,7 +74,7 @@ class HttpExporter(Exporter):
         self, signal: Signal, payload: Payload, timeout: float, passed: PassedHeaders = NONE_PASSED
     ) -> Outcome:
         settings, headers = self._settings, self._headers
-        body = await offload_if_large(len(payload.data), partial(self._body, signal, payload.data))
+        body = await offload_if_large(len(payload.data), partial(self._body, signal, payload))
         if self.authenticator:
             headers = headers.copy()
             await self.authenticator.authorize(Outgoing(headers, passed, str(self._urls[signal]), body))
@@ -105,11 +106,11 @@ class HttpExporter(Exporter):
         verdict = _VERDICTS.get(response.status, Verdict.BLOCKED)
         return Outcome(verdict, f"HTTP {response.status}", _delay(response.headers))
 
-    def _body(self, signal: Signal, data: bytes) -> bytes:
-        settings = self._settings
-        return compress(
-            settings.compression, json_encode.encode(signal, data) if settings.encoding == "json" else data
-        )
+    def _body(self, signal: Signal, payload: Payload) -> bytes:
+        compression = self._settings.compression
+        if self._settings.encoding == "json":
+            return compress(compression, json_encode.encode(signal, payload.data))
+        return gzipped(payload) if compression == "gzip" else compress(compression, payload.data)
 
     async def shutdown(self) -> None:
         await self._session.close()

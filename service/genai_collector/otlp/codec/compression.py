@@ -17,6 +17,7 @@ else:
     from backports import zstd
 
 Compression = Literal["gzip", "zstd", "none"]
+GZIP_LEVEL = 2
 
 _SNAPPY_FRAMED = b"\xff\x06\x00\x00sNaPpY"
 # Input is fed in slices, so that the tail which a decoder copies after each of many members stays short.
@@ -33,7 +34,7 @@ class TooLarge(ValueError):
 
 def compress(compression: Compression, data: bytes) -> bytes:
     if compression == "gzip":
-        return igzip_lib.compress(data, 2, igzip_lib.COMP_GZIP)
+        return igzip_lib.compress(data, GZIP_LEVEL, igzip_lib.COMP_GZIP, igzip_lib.MEM_LEVEL_EXTRA_LARGE)
     return zstd.compress(data, 1) if compression == "zstd" else data
 
 
