@@ -12,6 +12,7 @@ import msgspec
 
 from .density import JSON_MARKS, is_dense
 from .jsonscan import has_more_values
+from .search import find
 
 # Where memory is budgeted, this is set to the most values that one text may become.
 MAX_VALUES: ContextVar[int | None] = ContextVar("max_values", default=None)
@@ -65,10 +66,10 @@ def is_crowded(text: bytes, most: int) -> bool:
 def loads(text: bytes | str) -> Any:
     """Parse JSON text, or raise `Unreadable`."""
     data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
-    if (most := MAX_VALUES.get()) and is_crowded(data, most):
+    if (most := MAX_VALUES.get()) and len(data) > most and is_crowded(data, most):
         raise Unreadable("too_large")
     try:
-        if not _MINUS_ZERO.search(data):
+        if (place := find(data, b"-0")) < 0 or not _MINUS_ZERO.search(data, place):
             try:
                 return _decode(data)
             except ValueError:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from operator import itemgetter
 from typing import Any
 
 from . import jsontext
@@ -9,16 +10,8 @@ from .jsontext import Unreadable
 
 # The closing quote is optional so that a cut string is passed once, not once for each quote in it.
 _STRING = re.compile(r"""('[^'\\]*+(?:\\.[^'\\]*+)*+'?|"[^"\\]*+(?:\\.[^"\\]*+)*+"?)""", re.DOTALL)
-_WORDS = [
-    (re.compile(rf'{python}(?![\w"])'), spelled)
-    for python, spelled in (
-        ("None", "null"),
-        ("True", "true"),
-        ("False", "false"),
-        ("nan", "NaN"),
-        ("inf", "Infinity"),
-    )
-]
+_WORDS = {"None": "null", "True": "true", "False": "false", "nan": "NaN", "inf": "Infinity"}
+_WORD_PATTERNS = {python: re.compile(rf'{python}(?![\w"])') for python in _WORDS}
 # An enum, bytes, and a type such as `AnyUrl('...')`.
 _WRAPPED = re.compile(r"<[\w.]++: ('|-?\d++)>|\bb(')|(?<![\w.])[\w.]++\((')\)")
 _OPAQUE = re.compile(r"<[^<>']*+>")
@@ -26,7 +19,10 @@ _SYNTAX = re.compile(
     r"(?=[\w.(),])(?:\b_*+(?P<field>[A-Za-z]\w*+)=|(?<![\w.])(?P<object>[\w.]++\((?=\s*+(?:\w++=|\))))|(?<![\w.])[\w.]*+\("
     r"|(?:,\s*+)?\))"
 )
-_ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|U(000[0-9a-f]{5}|0010[0-9a-f]{4})|(')|.)|(\")", re.DOTALL)
+_CODE_POINT = re.compile(r"\\(?:x([0-9a-f]{2})|U(000[0-9a-f]{5}|0010[0-9a-f]{4}))")
+# Neither a repr nor JSON has these unescaped, so they can stand for a string's end and an escaped backslash.
+_END, _BACKSLASH = "\0", "\1"
+_unquoted = itemgetter(slice(1, -1))
 
 
 def loads(text: str) -> Any:
@@ -35,20 +31,25 @@ def loads(text: str) -> Any:
     between = "'".join(pieces[::2])
     if "(" in between or "<" in between or "b'" in between:
         between = _without_objects(between)
-    for python, spelled in _WORDS:
-        between = python.sub(spelled, between)
-    if between.count("'") != len(pieces) // 2:
+    for python, spelled in _WORDS.items():
+        if python in between:
+            between = _WORD_PATTERNS[python].sub(spelled, between)
+    if between.count("'") != len(pieces) // 2 or _END in text or _BACKSLASH in text:
         raise Unreadable("not_json")
     pieces[::2] = between.split("'")
-    if len(pieces) > 1 and not pieces[-1]:
-        raise Unreadable("truncated")
-    pieces[1::2] = [
-        f'"{_ESCAPE.sub(_as_json, quoted[1:-1])}"'
-        if "\\" in quoted
-        else '"' + quoted[1:-1].replace('"', '\\"') + '"'
-        for quoted in pieces[1::2]
-    ]
-    return jsontext.loads("".join(pieces))
+    if len(pieces) > 1:
+        if not pieces[-1]:
+            raise Unreadable("truncated")
+        pieces[1::2] = _respelled(_END.join(map(_unquoted, pieces[1::2]))).split(_END)
+    return jsontext.loads('"'.join(pieces))
+
+
+def _respelled(content: str) -> str:
+    """What stands between the quotes of Python's strings, as JSON has it."""
+    if "\\" not in content:
+        return content.replace('"', '\\"')
+    content = content.replace("\\\\", _BACKSLASH).replace("\\'", "'").replace('\\"', '"').replace('"', '\\"')
+    return _CODE_POINT.sub(_as_json, content).replace(_BACKSLASH, "\\\\")
 
 
 def _without_objects(outline: str) -> str:
@@ -69,6 +70,4 @@ def _without_objects(outline: str) -> str:
 
 
 def _as_json(escape: re.Match[str]) -> str:
-    if code := escape[1] or escape[2]:
-        return json.dumps(chr(int(code, 16)))[1:-1]
-    return "'" if escape[3] else '\\"' if escape[4] else escape[0]
+    return json.dumps(chr(int(escape[1] or escape[2], 16)))[1:-1]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 from ...util import jsontext
@@ -11,6 +12,7 @@ from .. import names
 
 _NUMBER = re.compile(r"\s*[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?\s*", re.ASCII)
 _NUMBERS = (int, float)
+_SEQUENCES = (list, tuple)
 _WORD = re.compile(r"[\w.:-]+")
 
 
@@ -52,7 +54,7 @@ def as_reasons(value: Any) -> list[str] | None:
             )
         except Unreadable:
             return None
-    if isinstance(value, list | tuple) and all(isinstance(reason, str) for reason in value):
+    if isinstance(value, _SEQUENCES) and all(map(isinstance, value, repeat(str))):
         return list(value)
     return None
 

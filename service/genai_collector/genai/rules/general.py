@@ -53,7 +53,7 @@ class Rules:
         else:
             rewrite = self._tool if attribute == names.TOOL_DEFINITIONS else self._message
         rewritten: list[Any] = []
-        for entry in _entries(attribute, value, fired):
+        for entry in value if type(value) is list else _entries(attribute, value, fired):
             if entry is None:
                 fired.append(NULLS)
             else:
@@ -69,7 +69,10 @@ class Rules:
         elif converted := chat_messages.convert(entry):
             entry = converted
             fired.append(FLAT_MESSAGE)
-        message = self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, handled="parts")
+        if len(entry) == 2 and type(entry.get("role")) is str and type(entry.get("parts")) is list:
+            message = entry.copy()
+        else:
+            message = self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, handled="parts")
         if type(message.get("parts")) is list:
             message["parts"] = self._parts(message["parts"], fired)
             if self.splits_results and (split := _with_results_apart(message)) != [message]:
@@ -81,8 +84,11 @@ class Rules:
         return self._parts([_decoded(entry, fired, required="type")], fired)
 
     def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
-        entry = _decoded(entry, fired)
-        if type(entry) is str and _TOOL_NAME.fullmatch(entry):
+        if (
+            type(entry) is str
+            and type(entry := _decoded(entry, fired)) is str
+            and _TOOL_NAME.fullmatch(entry)
+        ):
             fired.append(REPAIRED)
             return [{"name": entry}]
         if type(entry) is not dict:
@@ -96,7 +102,9 @@ class Rules:
         parts: list[Any] = []
         for entry in entries:
             if type(entry) is dict:
-                if converted := content_blocks.convert(entry):
+                if len(entry) == 2 and entry.get("type") == "text" and type(entry.get("content")) is str:
+                    parts.append(entry.copy())
+                elif converted := content_blocks.convert(entry):
                     fired.append(VENDOR_BLOCK)
                     parts += self._parts(converted, fired)
                 else:
@@ -112,8 +120,6 @@ class Rules:
 
     def _part(self, entry: dict[str, Any], fired: list[str]) -> dict[str, Any]:
         kind = entry.get("type")
-        if kind == "text" and len(entry) == 2 and type(entry.get("content")) is str:
-            return entry.copy()
         if type(kind) is not str:
             return self._without_nulls(entry, fired, payloads=entry)
         if kind == "tool_call_response" and "result" in entry and "response" not in entry:
@@ -195,8 +201,6 @@ def parse(attribute: str, text: str | bytes) -> Any:
 
 
 def _entries(attribute: str, value: Any, fired: list[str]) -> list[Any]:
-    if type(value) is list:
-        return value
     while type(value) is str:
         value = parse(attribute, value)
     if type(value) is dict and not value.keys().isdisjoint(_identifying_keys(attribute)):

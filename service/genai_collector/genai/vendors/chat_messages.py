@@ -38,7 +38,8 @@ def convert(entry: Fields) -> Fields | None:
         return None
     if type(role) is not str:
         return _without_role(entry) if parts is None and role is None else None
-    role = role_of(role)
+    if is_respelled:
+        role = role_of(role)
     fields = present(entry)
     size = len(fields)
     del fields["role"]
@@ -55,13 +56,10 @@ def convert(entry: Fields) -> Fields | None:
         parts = _with_flat_fields(
             parts, fields, may_repeat=type(entry.get("content")) is not str or "content" in fields
         )
-    if entry.get("parts") is not None and not is_respelled and len(fields) + 2 == size:
-        return None
     if entry.get("parts") is None or is_respelled:
-        parts = [
-            part if type(part) is dict and "type" in part else content_blocks.with_type(part)
-            for part in parts
-        ]
+        parts = content_blocks.with_types(parts)
+    elif len(fields) + 2 == size:
+        return None
     return {"role": role, "parts": parts, **fields}
 
 
@@ -111,9 +109,9 @@ def _from_content(role: str, fields: Fields) -> list[Any]:
     content = fields.get("content")
     if role in ("tool", "function") and not (type(content) is list and _has_response(content)):
         return _response(fields.pop("content", None), fields)
-    content = take(fields, (str, list, dict), "content")
     if type(content) is str:
-        return [{"type": "text", "content": content}]
+        return [{"type": "text", "content": fields.pop("content")}]
+    content = take(fields, (list, dict), "content")
     return [content] if type(content) is dict else content or []
 
 

@@ -58,6 +58,14 @@ def with_type(block: Any) -> Any:
     return {"type": "text", "content": jsontext.dumps(block).decode()}
 
 
+def with_types(blocks: list[Any]) -> list[Any]:
+    """`blocks` itself, if each has a type."""
+    for block in blocks:
+        if type(block) is not dict or "type" not in block:
+            return [each if type(each) is dict and "type" in each else with_type(each) for each in blocks]
+    return blocks
+
+
 def parts_of(blocks: list[Any]) -> list[Any]:
     return [part for block in blocks for part in (type(block) is dict and convert(block)) or (block,)]
 

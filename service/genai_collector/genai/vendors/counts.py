@@ -1,8 +1,8 @@
 """Which count a name stands for. Emitters spell the same few words in very many ways, so the words are read."""
 
 import re
-from functools import lru_cache
 
+from ...util.caching import BoundedCache
 from .. import names
 
 TOTAL = "total"
@@ -44,14 +44,14 @@ TARGETS = frozenset(_MEANINGS.values()) - {TOTAL}
 _LONGEST_NAME = 100
 
 
-def meaning_of(name: str) -> str | None:
-    """The attribute for a name such as `prompt_tokens_details.cached_tokens`, or `TOTAL`."""
-    return _meaning_of(name) if len(name) <= _LONGEST_NAME else None
-
-
-@lru_cache(maxsize=2048)
 def _meaning_of(name: str) -> str | None:
+    if len(name) > _LONGEST_NAME:
+        return None
     words = {_SYNONYMS.get(word, word) for word in map(str.lower, _WORD.findall(name))} - _FILLER - {""}
     if "cache" in words:
         words.discard("input")  # Only input is cached.
     return _MEANINGS.get(" ".join(sorted(words)))
+
+
+# The attribute for a name such as `prompt_tokens_details.cached_tokens`, or `TOTAL`.
+meaning_of = BoundedCache(_meaning_of, str.__sizeof__, 1 << 20).__getitem__

@@ -77,6 +77,8 @@ def at(address: str) -> str | None:
 
 def address_in(get: Any) -> str:
     """The server that a record names, given the function that gets its attributes."""
-    address = next((value for value in map(get, ADDRESS_KEYS) if value and type(value) is str), "")
-    port = get("server.port") if address and ":" not in address else None
-    return f"{address}:{port}" if type(port) in (int, str) else address
+    for key in ADDRESS_KEYS:
+        if (address := get(key)) and type(address) is str:
+            port = None if ":" in address else get("server.port")
+            return f"{address}:{port}" if type(port) in (int, str) else address
+    return ""

@@ -1,6 +1,6 @@
 """Token counts and cost from the usage block of a provider's response."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from .. import names
@@ -40,16 +40,13 @@ _ALWAYS_KEPT = (
 def provider_cost_attributes(usage: Mapping[str, Any] | None) -> dict[str, float | int]:
     """The cost and the reasoning tokens that a provider's usage block reports. Only finite numbers count."""
     attributes: dict[str, float | int] = {}
-    if isinstance(usage, Mapping):
+    if type(usage) is dict or isinstance(usage, Mapping):
         for key, detail, target in _REPORTED:
-            value = usage.get(key)
-            if detail and value is not None:
-                value = value.get(detail) if isinstance(value, Mapping) else None
-            if (
-                value is not None
-                and not isinstance(value, str)
-                and (number := coerce(target, value)) is not None
-            ):
+            if (value := usage.get(key)) is None:
+                continue
+            if detail:
+                value = value.get(detail) if type(value) is dict or isinstance(value, Mapping) else None
+            if not isinstance(value, str) and (number := coerce(target, value)) is not None:
                 attributes.setdefault(target, number)
     return attributes
 
@@ -63,13 +60,7 @@ class Counts(NamedTuple):
 
 def token_counts(usage: dict[str, Any]) -> Counts:
     reported: dict[str, int] = {}
-    for name, number in _numbers(usage):
-        if (
-            (target := meaning_of(name))
-            and (count := as_count(number)) is not None
-            and not reported.get(target)
-        ):
-            reported[target] = count
+    _read_counts(usage, "", reported)
     total = reported.pop(TOTAL, None)
     if total is None and "input" in usage and "output" in usage:
         total = _sum_of_buckets(usage, "")
@@ -84,7 +75,7 @@ def token_counts(usage: dict[str, Any]) -> Counts:
     if "input" in usage and "output" in usage and total == _sum_of_buckets(usage, ""):
         inclusive[names.OUTPUT_TOKENS] = _sum_of_buckets(usage, "output")
         inclusive[names.INPUT_TOKENS] = (total or 0) - inclusive[names.OUTPUT_TOKENS]
-    if tool_results := sum(as_count(usage.get(key)) or 0 for key in _TOOL_RESULTS):
+    if tool_results := sum([as_count(usage[key]) or 0 for key in _TOOL_RESULTS if key in usage]):
         inclusive[names.INPUT_TOKENS] = reported.get(names.INPUT_TOKENS, 0) + tool_results
         inclusive[names.OUTPUT_TOKENS] = reported.get(names.OUTPUT_TOKENS, 0) + reported.get(
             names.REASONING_TOKENS, 0
@@ -99,23 +90,19 @@ def _sum_of_buckets(usage: dict[str, Any], prefix: str) -> int:
     )
 
 
-def _numbers(usage: dict[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+def _read_counts(usage: dict[str, Any], path: str, reported: dict[str, int]) -> None:
+    """Of two names for one count, the first that is not zero counts."""
     for key, value in usage.items():
-        if not value:
-            if value == 0:
-                yield path + key, value
-        elif type(value) is dict:
+        if type(value) is dict:
             if len(path) < 100:
-                yield from _numbers(value, f"{path}{key}.")
+                _read_counts(value, f"{path}{key}.", reported)
         elif type(value) is list:  # Gemini's counts by modality, and Bedrock's cache writes by lifetime.
             for entry in objects(value):
                 kind = entry.get("modality") or f"write.{entry.get('ttl')}"
-                yield (
-                    f"{key}.{kind}",
-                    entry.get("token_count") or entry.get("tokenCount") or entry.get("inputTokens"),
-                )
-        else:
-            yield path + key, value
+                number = entry.get("token_count") or entry.get("tokenCount") or entry.get("inputTokens")
+                _read_counts({str(kind): as_count(number)}, f"{key}.", reported)
+        elif (target := meaning_of(path + key)) and (count := as_count(value)) is not None:
+            reported[target] = reported.get(target) or count
 
 
 def corrections(
