@@ -160,6 +160,45 @@ def test_a_call_comes_out_as_it_would_afresh(emitter, seed):
         assert by_labels(metric, labels[0]) == by_labels(metric, labels[1])
 
 
+TOOL_EMITTERS = {
+    "OpenInference": lambda number, name, schema: {
+        f"llm.tools.{number}.tool.json_schema": f'{{"function": {{"name": "{name}", "parameters": {schema}}}}}'
+    },
+    "OpenLLMetry": lambda number, name, schema: {
+        f"llm.request.functions.{number}.name": name,
+        f"llm.request.functions.{number}.parameters": schema,
+    },
+}
+
+
+@pytest.mark.parametrize("emitter", TOOL_EMITTERS)
+@settings(max_examples=20)
+@given(seed=st.integers(), remove_originals=st.booleans())
+def test_tools_come_out_as_they_would_afresh(emitter, seed, remove_originals):
+    random, labels = Random(seed), [f"{each} tools {emitter} {seed}" for each in ("remembered", "fresh")]
+    remembering, afresh = (
+        Normalize(NormalizeSettings(remove_originals=remove_originals), Host(label)) for label in labels
+    )
+    schema = json.dumps({"type": "object", "description": "word " * 200, "default": None})
+    tools = [(f"tool{number}", schema) for number in range(5)]
+    for _ in range(12):
+        if random.random() < 0.4:
+            tools.append(("more", random.choice([schema, schema[:-5]])))
+        if random.random() < 0.2:
+            del tools[random.choice([0, -1])]
+            tools.append(("other", schema))
+        attributes = dict(OPENINFERENCE)
+        for number, tool in enumerate(tools):
+            attributes |= TOOL_EMITTERS[emitter](number, *tool)
+        (result,) = items_of(
+            "traces", run(traces(span(attributes=attributes, trace_id=b"t" * 16)), remembering)
+        )
+        (expected,) = items_of("traces", run(traces(span(attributes=attributes)), afresh))
+        assert result.attributes == expected.attributes
+        assert names.TOOL_DEFINITIONS in [attribute.key for attribute in result.attributes]
+    assert by_labels("dialect_failures_total", labels[0]) == by_labels("dialect_failures_total", labels[1])
+
+
 @pytest.mark.parametrize("emitter", EMITTERS)
 def test_work_is_remembered(emitter, monkeypatch):
     found, start = [], recall.Recall.start

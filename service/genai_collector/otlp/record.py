@@ -1,18 +1,23 @@
 """A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
+from ..util.caching import BoundedCache
 from ..util.recall import Recall
 from . import values
-from .views_pb2 import Attribute, ResourceHeader, ScopeHeader, Value
+from .views_pb2 import Attribute, LogRecord, ResourceHeader, ScopeHeader, Span, Value
 
 # The code of a span that failed.
 STATUS_ERROR = 2
 
 _key = attrgetter("key")
 _ABSENT = Value()
+_SCOPE_NAMES = BoundedCache[bytes, str](
+    lambda header: ScopeHeader.FromString(header).content.name, len, 1 << 20
+)
 
 
 class Record:
@@ -52,7 +57,7 @@ class Record:
 
     @property
     def scope_name(self) -> str:
-        return self.header.record.name
+        return self.header.name
 
     @property
     def has_failed(self) -> bool:
@@ -67,13 +72,14 @@ class Record:
 
     @property
     def body(self) -> Any:
-        return values.read(getattr(self.message, "body", _ABSENT))
+        return values.read(self.message.body) if type(self.message) is LogRecord else None
 
     @property
     def events(self) -> list["Record"]:
         """A span's events. Their changes are written with the span."""
         if self._events is None:
-            self._events = [Record(event, self.header) for event in getattr(self.message, "events", ())]
+            events = self.message.events[:] if type(self.message) is Span else ()
+            self._events = list(map(Record, events, repeat(self.header)))
         return self._events
 
     def remove_dropped_events(self) -> None:
@@ -109,10 +115,11 @@ class Record:
         if attribute is None:
             return None
         value = attribute.value
-        return value.string_value.decode() or values.read(value)
+        return value.string_value.decode() or value.int_value or values.read(value)
 
     def text(self, key: str) -> bytes | None:
-        return values.text_of(self.value(key))
+        attribute = (self._index or self._by_key()).get(key)
+        return None if attribute is None else values.text_of(attribute.value)
 
     def messages(self, key: str) -> Any:
         """The value parsed, whether it is JSON text or structured. Raises `Unreadable`."""
@@ -185,6 +192,11 @@ class Header:
             self._view: Any = (ScopeHeader if self.parent else ResourceHeader).FromString(self.arrived)
             self._record = Record(self._view.content)
         return self._record
+
+    @property
+    def name(self) -> str:
+        """For a scope."""
+        return self._record.name if self._record else _SCOPE_NAMES[self.arrived]
 
     @property
     def message(self) -> Any:

@@ -66,6 +66,8 @@ def write(value: Value, content: Any) -> None:
         value.string_value = _utf8(content)
     elif type(content) is int and 0 <= content < 1 << 63:
         value.int_value = content
+    elif type(content) is float:
+        value.double_value = content
     elif type(content) is ValueList:
         value.array_value = content.SerializeToString()
     elif type(content) is MemberList:

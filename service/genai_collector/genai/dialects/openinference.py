@@ -75,15 +75,14 @@ def _read(extraction: Extraction) -> None:
     _read_provider(extraction)
     _read_input(extraction, has_dump=kind == "LLM")
     _read_output(extraction, has_dump=kind == "LLM")
-    _read_tools(extraction)
+    repeated.offer_spread_tools(extraction, "llm.tools", _tools)
     _read_models(extraction)
 
 
 def _read_provider(extraction: Extraction) -> None:
     address = providers.address_in(extraction.get)
-    provider, system = (
-        providers.conventional(extraction.get(key), address) for key in ("llm.provider", "llm.system")
-    )
+    provider = providers.conventional(extraction.get("llm.provider"), address)
+    system = providers.conventional(extraction.get("llm.system"), address)
     if provider == "gcp.gen_ai" and system == "gcp.vertex_ai":
         provider = system
     extraction.offer(names.PROVIDER_NAME, provider, "llm.provider")
@@ -104,12 +103,10 @@ def _read_models(extraction: Extraction) -> None:
         extraction.offer(names.REQUEST_MODEL, model, "llm.model_name")
 
 
-def _read_tools(extraction: Extraction) -> None:
-    tools = extraction.keys.indexed("llm.tools")
-    if tools.entries and extraction.wants(names.TOOL_DEFINITIONS):
-        keys = [key for entry in tools.entries if type(key := entry.get("json_schema")) is str]
-        readable = {key: tool for key in keys if type(tool := extraction.json(key)) is dict}
-        extraction.offer(names.TOOL_DEFINITIONS, list(readable.values()), *readable)
+def _tools(extraction: Extraction, entries: list[Layout]) -> tuple[list[Any], list[str]]:
+    keys = [key for entry in entries if type(key := entry.get("json_schema")) is str]
+    readable = {key: tool for key in keys if type(tool := extraction.json(key)) is dict}
+    return list(readable.values()), list(readable)
 
 
 def _dump(extraction: Extraction, key: str) -> Any:
@@ -179,8 +176,8 @@ def _read_output(extraction: Extraction, has_dump: bool) -> None:
 
 def _read_texts(extraction: Extraction, target: str, prefix: str, field: str, role: str) -> None:
     """The prompts or the choices of a text completion."""
-    keys = [key for entry in extraction.keys.indexed(prefix).entries if type(key := entry.get(field)) is str]
-    if keys:
+    entries = extraction.keys.indexed(prefix).entries
+    if entries and (keys := [key for entry in entries if type(key := entry.get(field)) is str]):
         extraction.offer(target, [{"role": role, "content": extraction.get(key)} for key in keys], *keys)
 
 

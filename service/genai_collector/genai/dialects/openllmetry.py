@@ -6,7 +6,7 @@ from .. import names
 from ..extraction import embedded, observations, repeated
 from ..extraction.dialect import Dialect
 from ..extraction.extraction import Extraction
-from ..extraction.keys import Indexed, Keys
+from ..extraction.keys import Indexed, Keys, Layout
 from ..extraction.messages import blocks_or_text, parsed_or_text, with_parts, with_role
 from ..vendors import content_blocks
 from ..vendors.fields import Fields, objects, take
@@ -15,6 +15,7 @@ _REQUEST_TYPE = "llm.request.type"
 _SPAN_KIND = "traceloop.span.kind"
 _JAVASCRIPT = "@traceloop/"
 _OPERATIONS = {"chat": "chat", "completion": "text_completion", "embedding": "embeddings"}
+_SCHEMA_KEYS = ("parameters", "input_schema", "arguments")
 _ALIASES = {
     "llm.usage.reasoning_tokens": names.REASONING_TOKENS,
     "llm.response.finish_reason": names.FINISH_REASONS,
@@ -61,14 +62,15 @@ def _read_entity(extraction: Extraction) -> None:
 
 
 def offer_indexed_tools(extraction: Extraction, prefix: str) -> None:
-    indexed = extraction.keys.indexed(prefix)
-    if not indexed.entries or not extraction.wants(names.TOOL_DEFINITIONS):
-        return
+    repeated.offer_spread_tools(extraction, prefix, _tools)
+
+
+def _tools(extraction: Extraction, entries: list[Layout]) -> tuple[list[Any], list[str]]:
     tools, origins = [], []
-    for layout, tool in zip(indexed.entries, extraction.fill(indexed.entries), strict=True):
+    for layout, tool in zip(entries, extraction.fill(entries), strict=True):
         if "name" not in tool:
             continue
-        schema_key = next((key for key in ("parameters", "input_schema", "arguments") if key in tool), "")
+        schema_key = next(filter(tool.__contains__, _SCHEMA_KEYS), "")
         if type(schema := parsed_or_text(tool.pop(schema_key, None))) is dict:
             tool["parameters"] = schema
         tools.append(tool)
@@ -77,7 +79,7 @@ def offer_indexed_tools(extraction: Extraction, prefix: str) -> None:
             for name, key in layout.items()
             if type(key) is str and (name != schema_key or "parameters" in tool)
         ]
-    extraction.offer(names.TOOL_DEFINITIONS, tools, *origins)
+    return tools, origins
 
 
 def _prompt(extraction: Extraction, prompt: Indexed) -> list[Fields]:
@@ -126,8 +128,11 @@ def _join(first: Fields, second: Fields) -> bool:
 
 
 def take_function_call(entry: Fields) -> Fields:
-    keys = [key for key in ("function_call.name", "function_call.arguments") if key in entry]
-    return {key.removeprefix("function_call."): entry.pop(key) for key in keys}
+    call = {}
+    for field, key in (("name", "function_call.name"), ("arguments", "function_call.arguments")):
+        if key in entry:
+            call[field] = entry.pop(key)
+    return call
 
 
 def _unpack_summaries(extraction: Extraction) -> None:

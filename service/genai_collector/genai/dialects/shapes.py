@@ -6,6 +6,7 @@ Only what the standard attributes and the other dialects have left open is fille
 import re
 from typing import Any
 
+from ...util.caching import BoundedCache, size_of_strings
 from .. import names
 from ..extraction import api_payloads, observations
 from ..extraction.dialect import Dialect
@@ -34,23 +35,39 @@ def _read(extraction: Extraction) -> None:
     source = extraction.source
     if not any(map(extraction.lacks, _WANTED)) or extraction.value(names.OPERATION_NAME) in _NO_CONVERSATION:
         return
-    skipped = _NEVER_READ + tuple(prefix for prefix in extraction.claimed if prefix != "gen_ai.")
     found_before = len(extraction.found)
     events = source.events
     for holder in (source, *(events if len(events) <= _MOST_EVENTS else (events[0], events[-1]))):
-        keys = [key for key in holder.keys if not key.startswith(skipped)]
+        if not holder.keys:
+            continue
+        keys, usage_prefix = _UNCLAIMED[holder.keys, extraction.claimed]
         for key in keys:
-            if (dump := _dump(extraction, holder, key)) is not None:
+            if (dump := _dump(holder, key)) is not None:
                 _read_dump(extraction, holder, key, dump)
-        if extraction.lacks(names.INPUT_TOKENS):
-            _read_flattened_usage(extraction, holder, keys)
+        if usage_prefix is not None and extraction.lacks(names.INPUT_TOKENS):
+            _read_flattened_usage(extraction, holder, usage_prefix)
     if type(body := undumped(source.body)) is dict and not source.name.startswith("gen_ai."):
         _read_dump(extraction, source, "", body)
     if len(extraction.found) > found_before:
-        _read_neighbours(extraction, [key for key in source.keys if not key.startswith(skipped)])
+        _read_neighbours(extraction, _UNCLAIMED[source.keys, extraction.claimed][0])
 
 
-def _dump(extraction: Extraction, holder: Source, key: str) -> Any:
+def _unclaimed(keys_and_claimed: tuple[tuple[str, ...], tuple[str, ...]]) -> tuple[list[str], str | None]:
+    """The keys that are left to read, and the prefix of the first among them that names an input count."""
+    keys, claimed = keys_and_claimed
+    skipped = _NEVER_READ + tuple(prefix for prefix in claimed if prefix != "gen_ai.")
+    left = [key for key in keys if not key.startswith(skipped)]
+    for key in left:
+        prefix, dot, last = key.rpartition(".")
+        if "oken" in last and counts.meaning_of(last) == names.INPUT_TOKENS:
+            return left, prefix + dot
+    return left, None
+
+
+_UNCLAIMED = BoundedCache(_unclaimed, lambda both: size_of_strings(both[0] + both[1]), 4 << 20)
+
+
+def _dump(holder: Source, key: str) -> Any:
     text = holder.text(key)
     if text is None:
         value = holder.get(key)
@@ -142,15 +159,11 @@ def _is_a_wrapper(extraction: Extraction) -> bool:
     )
 
 
-def _read_flattened_usage(extraction: Extraction, holder: Source, keys: list[str]) -> None:
-    for key in keys:
-        prefix, dot, last = key.rpartition(".")
-        if "oken" in last and counts.meaning_of(last) == names.INPUT_TOKENS:
-            if _is_usage(block := unflattened(holder, prefix + dot)) and not _is_a_wrapper(extraction):
-                extraction.offer_usage(
-                    {name: value for name, value in block.items() if "oken" in name or "cost" in name}
-                )
-            return
+def _read_flattened_usage(extraction: Extraction, holder: Source, prefix: str) -> None:
+    if _is_usage(block := unflattened(holder, prefix)) and not _is_a_wrapper(extraction):
+        extraction.offer_usage(
+            {name: value for name, value in block.items() if "oken" in name or "cost" in name}
+        )
 
 
 def _read_counterpart(extraction: Extraction, holder: Source, key: str) -> None:

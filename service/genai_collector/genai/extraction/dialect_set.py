@@ -29,6 +29,8 @@ class Step(NamedTuple):
     # Those of its aliases that can have an effect, as (key, target).
     aliases: tuple[tuple[str, str], ...]
     read: Callable[[Extraction], None] | None
+    # How the keys start that it has dealt with.
+    claims: tuple[str, ...] = ()
 
 
 def _read_offered_tools(extraction: Extraction) -> None:
@@ -102,7 +104,9 @@ class DialectSet:
             )
             read = dialect.read if dialect.read and dialect.needs_reading(keys, events) else None
             if aliases or read or dialect.request or dialect.response or dialect.counts_cache_beside:
-                steps.append(Step(dialect, aliases, read))
+                steps.append(
+                    Step(dialect, aliases, read, (*dialect.namespaces, *(key for key, _ in aliases)))
+                )
         return tuple(steps)
 
     def extraction(self, source: Source, keys: Keys) -> Extraction:
@@ -111,7 +115,7 @@ class DialectSet:
 
 def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
     """Fill `extraction`. After an exception, its `dialect` names the one that failed."""
-    for dialect, aliases, read in steps:
+    for dialect, aliases, read, claims in steps:
         extraction.dialect = dialect.name
         for key, target in aliases:
             if extraction.wants(target):
@@ -123,17 +127,17 @@ def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
             api_payloads.offer_output(extraction, extraction.json(dialect.response), with_usage=True)
         if read:
             read(extraction)
-        extraction.claimed += (*dialect.namespaces, *(key for key, _ in aliases))
+        extraction.claimed += claims
 
 
 def _offer_alias(extraction: Extraction, key: str, target: str) -> None:
-    if target == names.INPUT_MESSAGES:
+    if target in counts.TARGETS:
+        extraction.offer(target, as_count(extraction.get(key)), key)
+    elif target == names.INPUT_MESSAGES:
         api_payloads.offer_input_at(extraction, key, key)
     elif target == names.OUTPUT_MESSAGES:
         api_payloads.offer_output(extraction, extraction.dump(key), key)
     elif target == names.PROVIDER_NAME:
         extraction.offer_provider(extraction.get(key), key)
-    elif target in counts.TARGETS:
-        extraction.offer(target, as_count(extraction.get(key)), key)
     else:
         extraction.offer(target, extraction.get(key), key)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from msgspec import Raw
+
 from ...util import jsontext
 from ...util.jsontext import Unreadable
 from .. import names
@@ -20,6 +22,8 @@ Origin = str | tuple[int, str]
 # Where the emitter's own count goes when it has to be corrected.
 KEPT_AS = {names.INPUT_TOKENS: names.UNCACHED_INPUT_TOKENS, names.OUTPUT_TOKENS: names.ANSWER_TOKENS}
 USUAL_TIERS = ("", "auto", "default", "standard", "standard_only", "on_demand", "scale")
+_HOLD_JSON = frozenset(names.MESSAGE_ATTRIBUTES)
+_USUAL_ROLE = {names.INPUT_MESSAGES: "user", names.OUTPUT_MESSAGES: "assistant"}
 
 
 class Offer(NamedTuple):
@@ -28,6 +32,14 @@ class Offer(NamedTuple):
     value: Any
     # The attributes that say nothing beyond `value`.
     origins: tuple[Origin, ...]
+
+
+class Finished(NamedTuple):
+    """Messages or tools that have the target shape and are remembered, so that nothing may edit them."""
+
+    entries: list[Fields]
+    # The JSON of each, by its `id`.
+    texts: dict[int, Raw]
 
 
 class Extraction:
@@ -46,8 +58,9 @@ class Extraction:
         self.unreadable: list[tuple[str, str]] = []
         # How the keys start that the dialects so far know, and have read if they should be.
         self.claimed: tuple[str, ...] = ()
-        # By their `id`, messages that have the target shape and are remembered, so that nothing may edit them.
-        self.finished: dict[int, Fields] = {}
+        # These are held, so that no other object gets an `id` in `_texts`.
+        self._finished: list[Finished] = []
+        self._texts: dict[int, Raw] = {}
         self.rewriter = rewriter
         self._filled = set(keys.counts)
         self._removes_originals = removes_originals
@@ -65,6 +78,22 @@ class Extraction:
             return self.found[target]
         return self.json(target) if target in names.MESSAGE_ATTRIBUTES else self.get(target)
 
+    def adopt(self, finished: Finished) -> list[Fields]:
+        """Its entries, which will be neither shaped nor encoded again."""
+        self._finished.append(finished)
+        self._texts |= finished.texts
+        return finished.entries.copy()
+
+    def to_write(self) -> dict[str, Any]:
+        """`found`, with text in place of what has been written before."""
+        if not self._texts:
+            return self.found
+        return self.found | {
+            target: list(map(self._texts.get, map(id, entries), entries))
+            for target in _HOLD_JSON
+            if (entries := self.found.get(target))
+        }
+
     def json(self, key: str, source: Source | None = None) -> Any:
         """An attribute parsed, whether it is JSON text or structured; None if it is absent or unreadable."""
         source = source or self.source
@@ -73,14 +102,14 @@ class Extraction:
 
     def dump(self, key: str, source: Source | None = None) -> Any:
         """An attribute that may be JSON, a Python repr or plain text. JSON that was cut is counted, and is None."""
-        value = (source or self.source).get(key)
-        if type(value) is not str or not value.startswith(('"', "[", "{")):
-            return undumped(value)
+        text = (source := source or self.source).text(key)
+        if not text or not text.startswith((b'"', b"[", b"{")):
+            return undumped(source.get(key))
         try:
-            return undumped(jsontext.loads(value))
+            return undumped(jsontext.loads(text))
         except Unreadable as error:
-            if error.reason == "not_json" or not is_dump(value):
-                return undumped(value)
+            if error.reason == "not_json" or not is_dump(text.decode()):
+                return undumped(text.decode())
             self.unreadable.append((self.dialect, error.reason))
             return None
 
@@ -94,31 +123,25 @@ class Extraction:
 
     def fill(self, entries: list[Layout]) -> list[Fields]:
         """The entries of an indexed list, with values in place of keys."""
-        get = self.get
-        return [
-            {name: get(held) if type(held) is str else self.fill(held) for name, held in entry.items()}
-            for entry in entries
-        ]
+        get, filled = self.get, list(map(dict.copy, entries))
+        for entry in filled:
+            for name, held in entry.items():
+                entry[name] = get(held) if type(held) is str else self.fill(held)
+        return filled
 
     def shaped(self, target: str, value: Any) -> Any:
         """`value` in the shape or type of `target`; None if it has no such form, or says nothing."""
-        if target not in names.MESSAGE_ATTRIBUTES:
+        if target not in _HOLD_JSON:
             value = coerce(target, value)
             return None if value in ("", []) and target not in PAYLOAD_ATTRIBUTES else value
-        if self.finished and type(value) is list and value and id(value[-1]) in self.finished:
-            return self._with_start_shaped(value)
+        if self._texts and type(value) is list and value and id(value[-1]) in self._texts:
+            return self._with_start_shaped(value) if target == names.INPUT_MESSAGES else value
         if not value or not (value := self.attempt(self.rewriter.value, target, value, [])):
             return None
-        if target in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES):
-            return (
-                value
-                if _are_messages(value, "user" if target == names.INPUT_MESSAGES else "assistant")
-                else None
-            )
-        return value
+        return value if target not in _USUAL_ROLE or _are_messages(value, _USUAL_ROLE[target]) else None
 
     def _with_start_shaped(self, messages: list[Any]) -> list[Any] | None:
-        start = next(place for place, message in enumerate(messages) if id(message) in self.finished)
+        start = next(place for place, message in enumerate(messages) if id(message) in self._texts)
         head = self.attempt(self.rewriter.value, names.INPUT_MESSAGES, messages[:start], [])
         return (
             None
@@ -128,13 +151,14 @@ class Extraction:
 
     def offer(self, target: str, value: Any, *origins: Origin) -> None:
         """Fill `target`, unless the emitter or an earlier offer has. `value` may be in a vendor's shape."""
-        if value is None:
+        if value is None or (target in self._filled and not (self._removes_originals and origins)):
             return
-        if target not in self._filled or (self._removes_originals and origins):
-            is_plain = value and type(value) is str and TYPE_OF.get(target) is str
-            self._offer_shaped(target, value if is_plain else self.shaped(target, value), *origins)
-
-    def _offer_shaped(self, target: str, value: Any, *origins: Origin) -> None:
+        kind = type(value)
+        is_plain = kind is TYPE_OF.get(target) and (
+            value if kind is str else kind is int and 0 <= value < 1 << 63
+        )
+        if not is_plain:
+            value = self.shaped(target, value)
         if value is not None and target not in self._filled:
             self.keep(target, value)
         if self._removes_originals and origins:
@@ -143,8 +167,9 @@ class Extraction:
     def revise(self, target: str, value: Any, *origins: Origin) -> None:
         """Replace `target` with a value that completes it."""
         if (value := self.shaped(target, value)) is not None:
-            self._filled.discard(target)
-        self._offer_shaped(target, value, *origins)
+            self.keep(target, value)
+        if self._removes_originals and origins:
+            self.offers.append(Offer(self.dialect, target, value, origins))
 
     def keep(self, target: str, value: Any) -> None:
         """Set `target` to a value that `shaped` returned."""
@@ -178,7 +203,7 @@ class Extraction:
             return
         inclusive, reported = usage.token_counts(block)
         for target, number in (inclusive | usage.provider_cost_attributes(block)).items():
-            if self.lacks(target):
+            if target not in self._filled:
                 self.keep(target, number)
             elif target in KEPT_AS and number != reported.get(target) == self.value(target):
                 self.correct(target, int(number))

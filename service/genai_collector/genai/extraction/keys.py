@@ -67,10 +67,14 @@ class Keys:
         return self._indexed[prefix]
 
     def _parse(self, prefix: str) -> Indexed:
-        if not self.any_under(f"{prefix}."):
+        # A slash is the character after the dot.
+        under = self._sorted[
+            bisect_left(self._sorted, f"{prefix}.") : bisect_left(self._sorted, f"{prefix}/")
+        ]
+        if not under:
             return Indexed([], (), False, [])
         index_of = _index_finder(prefix)
-        in_order = sorted(self.counts, key=index_of)
+        in_order = sorted(filter(set(under).__contains__, self.counts), key=index_of)
         groups = [(prefix, *keys) for index, keys in groupby(in_order, index_of) if index >= 0]
         entries, placed = zip(*map(_ENTRIES.__getitem__, groups), strict=True) if groups else ((), ())
         has_gaps = bool(groups) and len(groups) <= index_of(in_order[-1])

@@ -21,8 +21,10 @@ _OBJECT_REPR = re.compile(r"[A-Z][\w.]{0,80}\(\s*+\w+=")
 def parsed_or_text(value: Any) -> Any:
     """The list or object that a string encodes; anything else as it is."""
     if type(value) is str and value.startswith(("[", "{")):
-        with suppress(Unreadable):
+        try:
             return jsontext.loads(value)
+        except Unreadable:
+            return value
     return value
 
 

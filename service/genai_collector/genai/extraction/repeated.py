@@ -1,4 +1,4 @@
-"""Converts only the input messages that a call adds to its trace's history."""
+"""Converts only the input messages that a call adds to its trace's history, and its tools only if they change."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,15 +10,17 @@ from ...util.density import DENSE
 from ...util.jsontext import Unreadable
 from ...util.recall import SHORTEST
 from .. import names
-from ..vendors.fields import Fields
-from .extraction import Extraction
+from ..vendors.fields import Fields, objects
+from .extraction import Extraction, Finished
 from .keys import Indexed, Layout
 
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _CONVERSATIONS = ("messages", "contents", "input")
 _OTHER_PLACES = ("role", "body", "request", "json_data", "prompt", "kwargs", "args")
 _FEWEST_ENTRIES = 6
-_MESSAGE_BYTES = 900
+_FEWEST_TOOLS = 4
+_ENTRY_BYTES = 900
+_NOTHING = Finished([], {})
 
 
 def spread_messages(
@@ -34,15 +36,44 @@ def spread_messages(
     text = b"".join(encoded)
     if not (recall := extraction.source.recall((extraction.rewriter, indexed.keys[0]), text)):
         return convert(indexed.entries)
-    count, earlier = 0, []
+    count, earlier = 0, _NOTHING
     if prefix := recall.start():
         known, key_count, messages = prefix.value
         if known < len(indexed.entries) and indexed.ends[known - 1] == key_count and can_part(known):
             count, earlier = known, messages
-    if not (messages := _finished(extraction, earlier, convert(indexed.entries[count:]))):
+    if not (
+        messages := _finished(extraction, names.INPUT_MESSAGES, earlier, convert(indexed.entries[count:]))
+    ):
         return convert(indexed.entries)
     recall.remember((len(indexed.entries), len(encoded), messages), _weight(text, messages), len(text))
-    return messages.copy()
+    return extraction.adopt(messages)
+
+
+def offer_spread_tools(
+    extraction: Extraction,
+    prefix: str,
+    read: Callable[[Extraction, list[Layout]], tuple[list[Any], list[str]]],
+) -> None:
+    """`read` gives the tools under `prefix`, and the keys that say nothing beyond them."""
+    indexed, recall = extraction.keys.indexed(prefix), None
+    if not indexed.entries or not extraction.wants(names.TOOL_DEFINITIONS):
+        return
+    if len(indexed.entries) >= _FEWEST_TOOLS:
+        text = b"".join(extraction.source.encoded(indexed.keys))
+        recall = extraction.source.recall((extraction.rewriter, prefix), text)
+    if recall and (earlier := recall.start()) and earlier.length == len(text):
+        tools, origins = extraction.adopt(earlier.value[0]), earlier.value[1]
+    else:
+        tools, origins = read(extraction, indexed.entries)
+        # What is unreadable has to be counted on every call.
+        if (
+            recall
+            and not extraction.unreadable
+            and (finished := _finished(extraction, names.TOOL_DEFINITIONS, _NOTHING, tools))
+        ):
+            recall.remember((finished, origins), _weight(text, finished), len(text))
+            tools = extraction.adopt(finished)
+    extraction.offer(names.TOOL_DEFINITIONS, tools, *origins)
 
 
 def request_in(extraction: Extraction, key: str, read: Callable[[Any], Any]) -> Any:
@@ -57,7 +88,7 @@ def request_in(extraction: Extraction, key: str, read: Callable[[Any], Any]) -> 
         return None
     name, listed, others = found
     recall = recall.about(listed)
-    earlier, rest = recall.earlier_list() or ([], listed)
+    earlier, rest = recall.earlier_list() or (_NOTHING, listed)
     try:
         entries, dump = jsontext.loads(rest), jsontext.loads(jsontext.dumps(others))
     except Unreadable:
@@ -65,10 +96,10 @@ def request_in(extraction: Extraction, key: str, read: Callable[[Any], Any]) -> 
     if not all(type(entry) is dict for entry in entries):
         return None
     request = read(dump | {name: entries} if name else entries)
-    if not (messages := _finished(extraction, earlier, request.messages)):
+    if not (messages := _finished(extraction, names.INPUT_MESSAGES, earlier, request.messages)):
         return None
     recall.remember(messages, _weight(listed, messages))
-    return request._replace(messages=messages.copy())
+    return request._replace(messages=extraction.adopt(messages))
 
 
 def _conversation_in(text: bytes) -> tuple[str, bytes, dict[str, msgspec.Raw]] | None:
@@ -88,13 +119,12 @@ def _conversation_in(text: bytes) -> tuple[str, bytes, dict[str, msgspec.Raw]] |
     return (name, listed, members) if listed.startswith(b"[") and not jsonlists.is_empty(listed) else None
 
 
-def _finished(extraction: Extraction, earlier: list[Fields], new: list[Fields]) -> list[Fields] | None:
-    if not (shaped := extraction.shaped(names.INPUT_MESSAGES, new)):
+def _finished(extraction: Extraction, target: str, earlier: Finished, new: list[Any]) -> Finished | None:
+    if not (shaped := extraction.shaped(target, new)) or len(objects(shaped)) < len(shaped):
         return None
-    messages: list[Fields] = earlier + shaped
-    extraction.finished.update(zip(map(id, messages), messages, strict=True))
-    return messages
+    texts = {id(entry): msgspec.Raw(jsontext.dumps(entry)) for entry in shaped}
+    return Finished(earlier.entries + shaped, earlier.texts | texts)
 
 
-def _weight(text: bytes, messages: list[Fields]) -> int:
-    return 2 * len(text) + _MESSAGE_BYTES * len(messages)
+def _weight(source: bytes, finished: Finished) -> int:
+    return 3 * len(source) + _ENTRY_BYTES * len(finished.entries)

@@ -3,11 +3,10 @@
 from functools import partial
 from itertools import compress
 
-from ...genai import names
+from ...genai import names, tokens
 from ...genai.extraction.dialect_set import DialectSet, Step
 from ...genai.extraction.keys import Keys
 from ...genai.rules.coercion import TYPE_OF
-from ...genai.tokens import TokenCheck
 from ...otlp import values
 from ...util.caching import BoundedCache
 
@@ -16,43 +15,33 @@ MAX_BYTES = 16 << 20
 _BYTES_PER_KEY = 300
 _BYTES_PER_PLAN = 2000
 _MOST_VARIANTS = 16
-_HOLD_MESSAGES = frozenset(names.MESSAGE_ATTRIBUTES)
+_KNOWN = frozenset({*names.MESSAGE_ATTRIBUTES, *TYPE_OF})
 
 
 class Plan:
     __slots__ = (
         "_dialects",
-        "_keys_after",
-        "_token_check_after",
-        "fields",
-        "is_typed",
+        "has_token_parts",
         "keys",
         "lacks_tools",
         "mappings",
         "messages",
         "steps",
-        "token_check",
+        "typed",
     )
 
     def __init__(self, keys: tuple[str, ...], dialects: DialectSet) -> None:
         self._dialects = dialects
         self.keys = Keys(keys)
-        self.messages = list(compress(enumerate(keys), map(_HOLD_MESSAGES.__contains__, keys)))
-        # Which attributes have a fixed type, and for each of those the field of a value of that type.
-        self.is_typed = list(map(TYPE_OF.__contains__, keys))
-        self.fields = [values.FIELD_OF[TYPE_OF[key]] for key in compress(keys, self.is_typed)]
-        self.lacks_tools = names.TOOL_DEFINITIONS not in keys
+        known = list(compress(enumerate(keys), map(_KNOWN.__contains__, keys)))
+        self.messages = [(place, key) for place, key in known if key in names.MESSAGE_ATTRIBUTES]
+        # Where the attributes are that have a fixed type, each with the field of a value of that type.
+        self.typed = [(place, values.FIELD_OF[TYPE_OF[key]]) for place, key in known if key in TYPE_OF]
+        self.lacks_tools = names.TOOL_DEFINITIONS not in self.keys
+        self.has_token_parts = self.keys.any_of(*tokens.PARTS)
         self.mappings = dialects.mapping_steps(self.keys)
-        self.token_check = TokenCheck.for_keys(keys)
-        self._keys_after, self._token_check_after = keys, self.token_check
         # By the scope, and the events that dialects know.
         self.steps: dict[tuple[str, frozenset[str]], tuple[Step, ...]] = {}
-
-    def token_check_after(self, keys: tuple[str, ...]) -> TokenCheck | None:
-        """For the keys that a dialect has added to. It mostly adds the same ones."""
-        if keys != self._keys_after:
-            self._keys_after, self._token_check_after = keys, TokenCheck.for_keys(keys)
-        return self._token_check_after
 
     def work_out_steps(self, variant: tuple[str, frozenset[str]]) -> tuple[Step, ...]:
         if len(self.steps) >= _MOST_VARIANTS:

@@ -3,13 +3,12 @@
 from collections import Counter
 from contextlib import suppress
 from functools import cache, partial
-from itertools import compress
 from operator import attrgetter
 from typing import Any
 
 from ...component.host import Host
 from ...component.interfaces import Transform
-from ...genai import names, span_names
+from ...genai import names, span_names, tokens
 from ...genai.extraction import dialect_set, originals
 from ...genai.extraction.dialect_set import OFFERED_TOOLS, DialectSet, Step
 from ...genai.extraction.extraction import KEPT_AS, Origin
@@ -17,7 +16,6 @@ from ...genai.rules import finish_reasons, truncated
 from ...genai.rules.coercion import as_count, coerce
 from ...genai.rules.general import FLAT_MESSAGE
 from ...genai.rules.rewriter import Rewriter
-from ...genai.tokens import TokenCheck
 from ...otlp import values
 from ...otlp.batch import Batch
 from ...otlp.crowding import ITEM_TYPES, is_crowded
@@ -28,6 +26,7 @@ from ...telemetry.metrics import counter
 from ...util import jsontext
 from ...util.caching import BoundedCache
 from ...util.density import DENSE
+from ...util.search import contains
 from . import NormalizeSettings
 from .messages import MessageRewriter
 from .plan import Plan, Plans
@@ -79,9 +78,12 @@ class Normalize(Transform):
         self._scopes = BoundedCache(self._scope_of, len, 1 << 20)
         self._rewrites_of = cache(partial(REWRITES.labels, host.name))
         self._conversions_of = cache(partial(CONVERSIONS.labels, host.name))
+        # In the batch at work, a dialect's name for each record that it changed.
+        self._converted_by: list[str] = []
 
     def apply(self, batch: Batch) -> None:
         rules: list[str] = []
+        self._converted_by.clear()
         is_traces = batch.signal is TRACES
         previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
         try:
@@ -94,6 +96,8 @@ class Normalize(Transform):
             jsontext.MAX_VALUES.reset(previous)
         for rule, count in Counter(rules).items():
             self._rewrites_of(rule).inc(count)
+        for dialect in set(self._converted_by):
+            self._conversions_of(dialect).inc(self._converted_by.count(dialect))
 
     def _scope_of(self, header: bytes) -> str:
         return self._dialects.scope_of(
@@ -119,7 +123,8 @@ class Normalize(Transform):
             events = self._dialects.event_names & {record.name}
         elif record.message.events:
             for event in record.events:
-                self._apply_rules(event, self._plans[event.keys], fired)
+                if event.keys:
+                    self._apply_rules(event, self._plans[event.keys], fired)
             events = self._dialects.event_names.intersection([event.message.name for event in record.events])
         variant = (self._scopes[record.header.arrived], events)
         if (steps := plan.steps.get(variant)) is None:
@@ -130,9 +135,9 @@ class Normalize(Transform):
             self._convert(record, plan, steps)
             if self._settings.mappings:  # One may start from what a dialect wrote.
                 self._map(record, self._plans[record.keys])
-        token_check = plan.token_check_after(record.keys) if steps else plan.token_check
-        if token_check and not self._dialects.is_empty:
-            _correct_tokens(record, token_check, steps, fired)
+        has_token_parts = plan.has_token_parts or (steps and not tokens.PARTS.isdisjoint(record.keys))
+        if has_token_parts and not self._dialects.is_empty:
+            _correct_tokens(record, steps, fired)
         if is_traces and self._settings.rename_spans:
             _rename(record, fired)
         if self._settings.strict_messages:
@@ -145,10 +150,9 @@ class Normalize(Transform):
         if self._settings.repair_truncated:
             _repair_truncated(record, plan, fired)
         self._rewrite(record, plan.messages, fired)
-        if not all(map(Value.HasField, map(_value, compress(attributes, plan.is_typed)), plan.fields)):
-            for attribute, field in zip(compress(attributes, plan.is_typed), plan.fields, strict=True):
-                if not attribute.value.HasField(field):
-                    _coerce(attribute.key, attribute.value, fired)
+        for place, field in plan.typed:
+            if not (value := attributes[place].value).HasField(field):
+                _coerce(record.keys[place], value, fired)
         if len(fired) > already_fired:
             record.changed = True
 
@@ -169,23 +173,29 @@ class Normalize(Transform):
             return
         for dialect, reason in extraction.unreadable:
             FAILURES.labels(self._name, dialect, reason).inc()
-        changed = _write_all(record, extraction.found, plan)
+        dialects = (
+            extraction.contributors
+            if extraction.found and _write_all(record, extraction.to_write(), plan)
+            else {}
+        )
         if carried:
             _remove(record, list(carried))
-        for dialect in dict.fromkeys([*(extraction.contributors if changed else ()), *carried.values()]):
-            record.fired.append(dialect)
-            self._conversions_of(dialect).inc()
+            dialects |= dict.fromkeys(carried.values())
+        record.fired += dialects
+        self._converted_by += dialects
 
 
-def _correct_tokens(record: Record, check: TokenCheck, steps: tuple[Step, ...], fired: list[str]) -> None:
-    def count_at(place: int) -> int | None:
-        value = record.attributes[place].value
+def _correct_tokens(record: Record, steps: tuple[Step, ...], fired: list[str]) -> None:
+    def count_of(key: str) -> int | None:
+        if key not in record:
+            return None
+        value = record.value(key)
         return value.int_value or (
             as_count(values.read(value)) if values.type_of(value) in (int, str) else None
         )
 
     is_beside = any(test(record) for step in steps if (test := step.dialect.counts_cache_beside))
-    for key, count in check.corrected(count_at, is_beside).items():
+    for key, count in tokens.corrected(record, count_of, is_beside).items():
         record.set(KEPT_AS[key], record.get(key))
         record.set(key, count)
         fired.append(TOKENS_COMPLETED)
@@ -218,8 +228,10 @@ def _make_strict(record: Record, fired: list[str]) -> None:
 
 
 def _mentions_tools(record: Record) -> bool:
-    held = (record.value(key).SerializeToString() for key in (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES))
-    return any(b"tools" in each or b"functions" in each for each in held)
+    held = b"".join(
+        record.encoded(filter(record.__contains__, (names.INPUT_MESSAGES, names.OUTPUT_MESSAGES)))
+    )
+    return bool(contains(held, b"tools") or contains(held, b"functions"))
 
 
 def _write_all(record: Record, found: dict[str, Any], plan: Plan) -> bool:
@@ -227,10 +239,10 @@ def _write_all(record: Record, found: dict[str, Any], plan: Plan) -> bool:
     present = found.keys() & plan.keys.counts.keys()
     added = [key for key in found if key not in present] if present else list(found)
     for key, value in zip(added, record.extend(added), strict=True):
-        if key in names.MESSAGE_ATTRIBUTES:
-            value.string_value = jsontext.dumps(found[key])
+        if type(content := found[key]) is list and key in names.MESSAGE_ATTRIBUTES:
+            value.string_value = jsontext.dumps(content)
         else:
-            values.write(value, found[key])
+            values.write(value, content)
     has_changed = bool(added)
     for key in present:
         value = record.value(key)
