@@ -1,7 +1,5 @@
 """Makes a record's input count include the cache, and its output count the reasoning."""
 
-from collections.abc import Callable, Container
-
 from . import names
 from .extraction.extraction import KEPT_AS
 from .vendors.usage import corrections
@@ -14,12 +12,14 @@ _TOTALS = (
     "llm.token_count.total",
     "ai.usage.totalTokens",
 )
+# All that `corrected` looks at.
+COUNTS = frozenset({*PARTS, *_TOTALS, *KEPT_AS, *KEPT_AS.values()})
 
 
-def corrected(
-    keys: Container[str], count_of: Callable[[str], int | None], cache_is_beside: bool
-) -> dict[str, int]:
-    """The counts to replace: those that a record has, and that have not been corrected already."""
-    total = next(filter(keys.__contains__, _TOTALS), None)
-    found = corrections(count_of, count_of(total) if total else None, cache_is_beside)
-    return found and {key: count for key, count in found.items() if key in keys and KEPT_AS[key] not in keys}
+def corrected(counts: dict[str, int | None], cache_is_beside: bool) -> dict[str, int]:
+    """Of a record's `COUNTS`, those to replace. None is corrected twice."""
+    total = counts.get(next(filter(counts.__contains__, _TOTALS), ""))
+    found = corrections(counts.get, total, cache_is_beside)
+    return found and {
+        key: count for key, count in found.items() if key in counts and KEPT_AS[key] not in counts
+    }

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 from functools import cache, partial
-from operator import attrgetter
 from typing import Any
 
 from ...component.host import Host
@@ -61,7 +60,6 @@ _NO_EVENTS: frozenset[str] = frozenset()
 
 # JSON with more values than this is rewritten a run at a time, or else left as it is.
 _MAX_JSON_VALUES = 1 << 18
-_value = attrgetter("value")
 
 
 class Normalize(Transform):
@@ -173,11 +171,8 @@ class Normalize(Transform):
             return
         for dialect, reason in extraction.unreadable:
             FAILURES.labels(self._name, dialect, reason).inc()
-        dialects = (
-            extraction.contributors
-            if extraction.found and _write_all(record, extraction.to_write(), plan)
-            else {}
-        )
+        changed = _write_all(record, extraction.to_write(), plan)
+        dialects = extraction.contributors if changed else {}
         if carried:
             _remove(record, list(carried))
             dialects |= dict.fromkeys(carried.values())
@@ -186,16 +181,14 @@ class Normalize(Transform):
 
 
 def _correct_tokens(record: Record, steps: tuple[Step, ...], fired: list[str]) -> None:
-    def count_of(key: str) -> int | None:
-        if key not in record:
-            return None
+    counts = {}
+    for key in tokens.COUNTS.intersection(record.keys):
         value = record.value(key)
-        return value.int_value or (
+        counts[key] = value.int_value or (
             as_count(values.read(value)) if values.type_of(value) in (int, str) else None
         )
-
     is_beside = any(test(record) for step in steps if (test := step.dialect.counts_cache_beside))
-    for key, count in tokens.corrected(record, count_of, is_beside).items():
+    for key, count in tokens.corrected(counts, is_beside).items():
         record.set(KEPT_AS[key], record.get(key))
         record.set(key, count)
         fired.append(TOKENS_COMPLETED)
@@ -236,13 +229,15 @@ def _mentions_tools(record: Record) -> bool:
 
 def _write_all(record: Record, found: dict[str, Any], plan: Plan) -> bool:
     """Returns whether the record changed."""
+    if not found:
+        return False
     present = found.keys() & plan.keys.counts.keys()
     added = [key for key in found if key not in present] if present else list(found)
     for key, value in zip(added, record.extend(added), strict=True):
-        if type(content := found[key]) is list and key in names.MESSAGE_ATTRIBUTES:
-            value.string_value = jsontext.dumps(content)
+        if key in names.MESSAGE_ATTRIBUTES:
+            value.string_value = jsontext.dumps(found[key])
         else:
-            values.write(value, content)
+            values.write(value, found[key])
     has_changed = bool(added)
     for key in present:
         value = record.value(key)
