@@ -253,6 +253,45 @@ def test_the_prefilter_misses_nothing_and_twice_equals_once(options, monkeypatch
         assert run(once, filtered) == once, value
 
 
+WORD_STARTERS = [
+    CARD,
+    "GB82WEST12345698765432",
+    "gb82west12345698765432",
+    "219-09-9999",
+    "020 7946 0958",
+    "sk-proj-Ab1Cd2Ef3Gh4",
+]
+
+
+@pytest.mark.parametrize("secret", WORD_STARTERS)
+@pytest.mark.parametrize("length", [48, 57, 65, 95, 122, 48 << 7, (97 << 7) + 5, 48 << 14])
+def test_a_secret_is_found_behind_a_length_that_reads_as_a_letter_or_a_digit(secret, length):
+    padded = secret.ljust(length, "!")
+    as_bytes = span()
+    as_bytes.attributes.add(key="k").value.bytes_value = padded.encode()
+    failed = span()
+    failed.status.message = padded
+    spans = [
+        span(padded),
+        as_bytes,
+        failed,
+        *(span(attributes=each) for each in ({"k": padded}, {"k": [padded]}, {padded: 1})),
+    ]
+    for each in spans:
+        assert secret.encode() not in run(traces(span(), each), DEFAULT)
+    in_body = LogRecord(observed_time_unix_nano=int.from_bytes(b"a" * 8))
+    in_body.body.bytes_value = padded.encode()
+    for record in (in_body, LogRecord(observed_time_unix_nano=int.from_bytes(b"a" * 8), event_name=padded)):
+        assert secret.encode() not in run(logs(record), DEFAULT, signal="logs")
+
+
+@pytest.mark.parametrize("secret", WORD_STARTERS)
+@pytest.mark.parametrize("before", ["\n", "\t", "é", "—", "🙂", "\x07"])
+@pytest.mark.parametrize("quote", [json.dumps, ascii, lambda value: json.dumps([json.dumps(value)])])
+def test_a_secret_is_found_behind_an_escape(secret, before, quote):
+    assert secret not in masked(quote([f"it is{before}{secret}"]))
+
+
 @pytest.mark.parametrize("name", CAPTURE_NAMES)
 def test_captures_lose_planted_secrets_and_nothing_else(name):
     # Of the same length, so that the protobuf stays valid.

@@ -173,6 +173,14 @@ class Batch:
         self.closes_early = False
         return list(self.each(markers, skip))
 
+    def encode(self, scope: ScopeItems, without: Container[int]) -> dict[int, bytes]:
+        """As `ScopeItems.current`. Where records may close early, these do, so that they are encoded only once."""
+        current = scope.current(without)
+        for index in current.keys() & scope.opened.keys() if self.closes_early else ():
+            self._is_rewritten |= scope.opened.pop(index).has_changes
+            scope.encoded[index] = current[index]
+        return current
+
     def records_above(self, size: int, skip: Callable[[bytes], bool] | None = None) -> list[Record]:
         """Open the records that may be larger than `size` bytes. `skip` is as for `each`."""
         if self._scopes is None and self.payload.size <= size:

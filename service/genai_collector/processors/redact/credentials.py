@@ -3,12 +3,12 @@
 import re
 
 from . import secret_values
-from .detector import EDGE, Bounds, Detector
+from .detector import EDGE, START, Bounds, Detector
 
 _URL_SAFE = r"[A-Za-z0-9_\-]"
 # The minimum lengths are below the true ones, so that a key which was cut short is still found.
 _TOKEN = "{}({})".format(
-    EDGE,
+    START,
     "|".join(
         (
             rf"(?:sk|xai|pplx|glpat|nvapi|GOCSPX)-{_URL_SAFE}{{16,}}",

@@ -10,6 +10,9 @@ import re2
 Bounds = tuple[int, int]
 
 EDGE = r"(?:\b|_)"
+# For the very start of a match. The prefilter drops other word boundaries, but checks this one.
+WORD_START = r"(?:\b)"
+START = rf"(?:{WORD_START}|_)"
 # Models and word processors write numbers with no-break spaces and typographic hyphens.
 SPACE = r"[ \x{a0}\x{2009}\x{202f}]"
 DASH = r"[\-\x{2010}-\x{2013}]"
@@ -64,23 +67,24 @@ class Detector:
                 position = start + 1 if end - start <= _LONGEST_RETRIED else end
 
 
-class DetectorSet:
-    """Tells in one pass which detectors have a candidate in a text."""
+class ExpressionSet:
+    """Tells in one pass which expressions match somewhere in a text. If it cannot, it names them all."""
 
-    def __init__(self, detectors: Sequence[Detector]) -> None:
-        self._detectors = detectors
+    def __init__(self, expressions: Sequence[str]) -> None:
+        self._all = range(len(expressions))
         self._set = re2.Set.SearchSet(_options())
         try:
             # RE2 reports a lack of memory as no match at all. The last expression always matches, to tell.
-            for expression in (*(detector.expression for detector in detectors), ""):
+            for expression in (*expressions, r"\z"):
                 self._set.Add(expression.encode())
             self._set.Compile()
         except re2.error:
             self._set = None
 
-    def matching(self, text: bytes) -> Sequence[Detector]:
+    def matching(self, text: bytes) -> Sequence[int]:
+        """Their indexes, in order."""
         indexes = self._set and self._set.Match(text)
-        return [self._detectors[index] for index in sorted(indexes)[:-1]] if indexes else self._detectors
+        return sorted(indexes)[:-1] if indexes else self._all
 
 
 @dataclass(frozen=True)

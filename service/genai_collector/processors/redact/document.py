@@ -11,7 +11,7 @@ from ...util import jsontext
 from ...util.jsontext import Unreadable
 from .detector import SensitiveKey
 from .masker import Edit, Masker, spliced
-from .prefilter import MOST_SEARCHES
+from .prefilter import SuspectPlaces
 
 # How often JSON may be nested inside a string.
 _DEEPEST = 12
@@ -28,11 +28,11 @@ def redact_string(masker: Masker, text: bytes, key: SensitiveKey | None = None, 
     """Return `text` itself if it holds no secret. JSON stays JSON."""
     if not _is_json(text):
         return masker.by_key(text, key) or masker.text(text)
-    if not (first := masker.suspect(text)):
+    if not (suspects := masker.prefilter.places_in(text)):
         return text
     if depth > _DEEPEST:
         return masker.withhold()
-    return spliced(text, _Scan(masker, text, depth).edits(first.start()))
+    return spliced(text, _Scan(masker, text, depth).edits(suspects))
 
 
 def _is_json(text: bytes) -> bool:
@@ -55,10 +55,10 @@ class _Scan:
         # Of the same length, but each quote left in it opens or closes a string.
         self._outline = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
 
-    def edits(self, suspect: int) -> Iterator[Edit]:
+    def edits(self, suspects: SuspectPlaces) -> Iterator[Edit]:
         outline = self._outline
-        position = searches = 0  # `position` is never inside a string.
-        while suspect < len(outline):
+        position = 0  # Never inside a string.
+        while position < len(outline) and (suspect := suspects.first_from(position)) < len(outline):
             quotes = outline.count(b'"', position, suspect + 1)
             last_quote = outline.rfind(b'"', position, suspect + 1)
             if quotes % 2:
@@ -68,11 +68,6 @@ class _Scan:
             else:
                 start, position = max(last_quote + 1, position), self._next_quote(suspect)
                 yield from self._between_strings(start, position)
-            suspect = position
-            if (searches := searches + 1) < MOST_SEARCHES:
-                if not (match := self._masker.suspect(self._text, position)):
-                    return
-                suspect = match.start()
 
     def _next_quote(self, position: int) -> int:
         found = self._outline.find(b'"', position)

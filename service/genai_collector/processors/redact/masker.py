@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from .detector import Detector, DetectorSet, SensitiveKey, compile_re2
+from .detector import Detector, ExpressionSet, SensitiveKey, compile_re2
 from .escapes import Unescaped
 from .prefilter import Prefilter
 
@@ -34,15 +34,15 @@ class Masker:
     def __init__(
         self, detectors: Sequence[Detector], keys: Sequence[SensitiveKey], hash_key: bytes | None
     ) -> None:
-        self._detectors = DetectorSet(detectors)
+        self._detectors = detectors
+        self._expressions = ExpressionSet([detector.expression for detector in detectors])
         self._custom = [detector for detector in detectors if detector.custom]
         self._keys = keys
         self._hash_key = hash_key
         names = "|".join({detector.name for detector in detectors} | {"withheld"})
         self._masks = re.compile(rf"\[REDACTED(?::(?:{names})(?::[a-p]{{16}})?)?\]".encode())
         self._sensitive = lru_cache(maxsize=4096)(self._find_sensitive)
-        prefilter = Prefilter(detectors, keys)
-        self.suspect, self.suspects = prefilter.search, prefilter.among
+        self.prefilter = Prefilter(detectors, keys)
         # What was masked, by detector. The owner reads and clears it.
         self.counts: Counter[str] = Counter()
 
@@ -91,7 +91,9 @@ class Masker:
     def _find(self, text: bytes) -> list[Found]:
         """The secrets in order, none overlapping another or an earlier mask."""
         view = Unescaped(text)
-        found = _matches(self._detectors.matching(view.text), view.text)
+        found = _matches(
+            [self._detectors[index] for index in self._expressions.matching(view.text)], view.text
+        )
         if view.text is not text:
             place = view.original_position
             found = [(place(start), place(end), name) for start, end, name in found]

@@ -9,6 +9,8 @@ from .detector import (
     GAP,
     NAMES_A_NUMBER,
     SPACE,
+    START,
+    WORD_START,
     Bounds,
     Detector,
     SensitiveKey,
@@ -45,7 +47,7 @@ def _confirm_email(text: bytes, start: int, end: int) -> Bounds | None:
 
 
 _CARD = (
-    rf"{EDGE}([2-6]\d{{3}}(?:\d{{9,15}}|(?:{GAP}\d{{4}}){{3}}(?:{GAP}\d{{3}})?"
+    rf"{START}([2-6]\d{{3}}(?:\d{{9,15}}|(?:{GAP}\d{{4}}){{3}}(?:{GAP}\d{{3}})?"
     rf"|{GAP}\d{{6}}{GAP}\d{{4,5}})){EDGE}"
 )
 # Blind to the first digit: tracking it through a run of digits would take RE2 thousands of states.
@@ -74,13 +76,13 @@ def _confirm_card(text: bytes, start: int, end: int) -> Bounds | None:
 
 
 _IBAN = (
-    rf"{EDGE}([A-Z][A-Z]\d\d[A-Z0-9]{{11,30}}|[a-z][a-z]\d\d(?:[a-z]{{4}})?\d{{10}}[a-z0-9]{{0,20}}"
+    rf"{START}([A-Z][A-Z]\d\d[A-Z0-9]{{11,30}}|[a-z][a-z]\d\d(?:[a-z]{{4}})?\d{{10}}[a-z0-9]{{0,20}}"
     rf"|[A-Za-z][A-Za-z]\d\d(?:(?:{SPACE}|-)[A-Za-z0-9]{{4}}){{2,7}}(?:(?:{SPACE}|-)[A-Za-z0-9]{{1,4}})?)"
 )
 # Every expression that counts the characters of an id multiplies the states that RE2 has to build.
 _IBAN_HINT = (
-    rf"[A-Z][A-Z]\d\d[A-Z0-9]{{7}}|[a-z]\d{{10}}"
-    rf"|[A-Za-z][A-Za-z]\d\d(?:(?:{SPACE}|-)[A-Za-z0-9]{{4}}){{2}}"
+    rf"[A-Z][A-Z]\d\d[A-Z0-9]{{7}}|\d{{12}}|\d\d[a-z]{{4}}\d{{10}}"
+    rf"|[A-Za-z]\d\d(?:(?:{SPACE}|-)[A-Za-z0-9]{{4}}){{2}}"
 )
 _IBAN_COUNTRIES = {
     15: "NO", 16: "BE", 18: "DK FI FK FO GL NL SD", 19: "MK SI", 20: "AT BA EE KZ LT LU MN XK",
@@ -105,7 +107,7 @@ def _confirm_iban(text: bytes, start: int, end: int) -> Bounds | None:
 _SECURITY_CODE = r"cv[vc]2?|\bcsc|\bcvn|(?:card|security|verification)[ _\-]?(?:code|value)"
 _PIN = r"(?:\b|_)pin(?:[ _\-]?code)?|passcode|\botp"
 
-_SSN = rf"\b(\d{{3}}{DASH}\d\d{DASH}\d{{4}})\b"
+_SSN = rf"{WORD_START}(\d{{3}}{DASH}\d\d{DASH}\d{{4}})\b"
 _SSN_WORD = r"ssn|social[ _\-]?security"
 _NEVER_ISSUED = re.compile(rb"000|666|9|...00|.....0000")
 

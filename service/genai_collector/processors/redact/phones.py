@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import phonenumbers
 from phonenumbers import NumberParseException, PhoneMetadata, PhoneNumber, ValidationResult
@@ -13,6 +13,7 @@ from .detector import (
     EDGE,
     GAP,
     NAMES_A_NUMBER,
+    WORD_START,
     Bounds,
     Detector,
     SensitiveKey,
@@ -30,8 +31,8 @@ _NAMED = (
     rf"(?i:(?:{_WORD}|{_PHRASE}){NAMES_A_NUMBER})"
     rf"(\(?\d(?:\)?(?:{GAP}|/)?\(?\d){{4,16}})\b"
 )
-# People group these more freely than their country's formats do.
-_WITH_TRUNK_ZERO = rf"(?:\(|\b)0[1-9]\d{{0,4}}(?:\){GAP}?|{GAP}|/)\d(?:{GAP}?\d){{4,9}}"
+# People group these more freely than their country's formats do. A count of the last digits is to follow.
+_WITH_TRUNK_ZERO = rf"0[1-9]\d{{0,4}}(?:\){GAP}?|{GAP}|/)\d(?:{GAP}?\d)"
 _DECIMAL = re.compile(rb"\+?\d+\.\d+")
 _DATE = re.compile(rb"\d{4}([-./])\d\d\1\d\d(?!\d)|[0-3]\d([-./])[0-3]\d\2(?:19|20)\d\d(?!\d)")
 _GROUP = re.compile(rb"\d+")
@@ -39,12 +40,20 @@ _GROUP = re.compile(rb"\d+")
 _FEWEST_DIGITS = 6
 
 
+class _Form(NamedTuple):
+    most_digits: int
+    expression: str
+    hint: str
+
+
 def phone_detectors(regions: Sequence[str]) -> tuple[Detector | SensitiveKey, ...]:
     regions = [region.upper() for region in regions]
     # The first that fits counts, so those with more digits come first.
     sized = sorted({form for region in regions for form in _national_forms(region)}, reverse=True)
-    forms = [expression for _, expression in sized]
-    national = Detector("phone", f"({'|'.join(forms)}){EDGE}", partial(_confirm_national, regions))
+    forms, hints = [form.expression for form in sized], sorted({form.hint for form in sized})
+    national = Detector(
+        "phone", f"({'|'.join(forms)}){EDGE}", partial(_confirm_national, regions), hint="|".join(hints)
+    )
     return (
         Detector("phone", _INTERNATIONAL, _confirm_international),
         Detector("phone", _NAMED, _confirm_named),
@@ -53,8 +62,8 @@ def phone_detectors(regions: Sequence[str]) -> tuple[Detector | SensitiveKey, ..
     )
 
 
-def _national_forms(region: str) -> Iterator[tuple[int, str]]:
-    """The most digits and an expression, for each way in which a country groups its numbers."""
+def _national_forms(region: str) -> Iterator[_Form]:
+    """Each way in which a country groups its numbers."""
     metadata = PhoneMetadata.metadata_for_region(region)
     if metadata is None:
         raise ConfigError(f"regions: {region!r} is not a country's two-letter code, such as US or GB")
@@ -71,11 +80,12 @@ def _national_forms(region: str) -> Iterator[tuple[int, str]]:
         groups = re.findall(r"\((\\d(?:\{[\d,]+\})?)\)", form.pattern or "")
         most = sum(int(re.findall(r"\d+", group)[-1]) if "{" in group else 1 for group in groups)
         if prefix == "0" and (form.national_prefix_formatting_rule or "").lstrip("(").startswith("0"):
-            yield 13, _WITH_TRUNK_ZERO
+            yield _Form(13, rf"(?:\(|{WORD_START}){_WITH_TRUNK_ZERO}{{4,9}}", f"{_WITH_TRUNK_ZERO}{{4}}")
         elif len(groups) > 1 and most >= fewest:
             trunk = rf"(?:\b{prefix}{GAP}?)?" if prefix else ""
             first, *rest = groups
-            yield most, rf"(?:{trunk}\({first}\){GAP}?|\b{trunk}{first}{GAP}){GAP.join(rest)}"
+            expression = rf"(?:{trunk}\({first}\){GAP}?|{WORD_START}{trunk}{first}{GAP}){GAP.join(rest)}"
+            yield _Form(most, expression, rf"{first}(?:\){GAP}?|{GAP}){GAP.join(rest)}")
 
 
 def _parsed(text: bytes, region: str | None) -> PhoneNumber | None:

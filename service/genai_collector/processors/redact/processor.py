@@ -49,10 +49,11 @@ class Redact(Transform):
             [each for each in chosen if isinstance(each, SensitiveKey)],
             _hash_key(settings),
         )
+        self._prefilter = self._masker.prefilter
         self._warned = False
         self._asker = object()
         key = names.INPUT_MESSAGES
-        self._remembers = key not in self._kept_keys and not self._masker.suspect(key.encode() + b"\x12")
+        self._remembers = key not in self._kept_keys and not self._prefilter.suspects(key.encode() + b"\x12")
 
     def apply(self, batch: Batch) -> None:
         self.conceal(batch)
@@ -64,7 +65,7 @@ class Redact(Transform):
         if self._drops:
             self._drop_content(batch)
         for header in batch.headers():
-            if self._masker.suspect(header.encode()):
+            if self._prefilter.suspects(header.encode()):
                 self._mask_attributes(header.record)
         for scope in batch.scopes:
             histories = {
@@ -72,9 +73,9 @@ class Redact(Transform):
                 for index, record in scope.opened.items()
                 if (recall := self._history_of(record))
             }
-            encoded = scope.current(without=histories)
+            encoded = batch.encode(scope, without=histories)
             indexes = list(encoded)
-            suspects = [indexes[position] for position in self._masker.suspects(list(encoded.values()))]
+            suspects = [indexes[position] for position in self._prefilter.among(list(encoded.values()))]
             for index in (*suspects, *histories):
                 record = scope.open(index)
                 if self._mask_record(record, histories.get(index)) and "redact" not in record.fired:
@@ -119,7 +120,7 @@ class Redact(Transform):
             attributes = attributes.copy()
             value = attributes.pop(record.keys.index(names.INPUT_MESSAGES)).value
             changed = self._mask_value(names.INPUT_MESSAGES, value, history)
-        for index in self._masker.suspects([attribute.SerializeToString() for attribute in attributes]):
+        for index in self._prefilter.among([attribute.SerializeToString() for attribute in attributes]):
             attribute = attributes[index]
             if attribute.key not in self._kept_keys:
                 changed |= self._mask_value(attribute.key, attribute.value)

@@ -29,7 +29,7 @@ def redact_value(masker: Masker, value: Value, key: SensitiveKey | None = None, 
     if kind is int and (number := masker.number(b"%d" % value.int_value, key)):
         value.string_value = number
         return True
-    if kind not in (list, dict) or not (key or masker.suspect(value.SerializeToString())):
+    if kind not in (list, dict) or not (key or masker.prefilter.suspects(value.SerializeToString())):
         return False
     if depth > _DEEPEST:
         value.string_value = masker.withhold()
