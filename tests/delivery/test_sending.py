@@ -1,5 +1,8 @@
+import os
+import signal
 import threading
 import time
+from http.client import HTTPConnection
 from random import Random
 
 import pytest
@@ -42,6 +45,36 @@ def test_waiting_requests_are_merged_and_leave_nothing_behind(backend, export, s
     eventually(lambda: not collector.queue_files())
     assert sorted(map(int, backend.names())) == list(range(200))
     assert len(backend.accepted) < 20
+
+
+def send_at_once(collector, bodies):
+    """Each on its own connection, while the process stands still. Returns the statuses."""
+    connections = [HTTPConnection(collector.http_url.removeprefix("http://"), timeout=30) for _ in bodies]
+    for connection in connections:
+        connection.request("GET", "/")
+        connection.getresponse().read()
+    collector.process.send_signal(signal.SIGSTOP)
+    try:
+        os.waitpid(collector.process.pid, os.WUNTRACED)
+        for connection, body in zip(connections, bodies, strict=True):
+            connection.request("POST", "/v1/traces", body, {"Content-Type": "application/x-protobuf"})
+    finally:
+        collector.process.send_signal(signal.SIGCONT)
+    return [connection.getresponse().status for connection in connections]
+
+
+def test_requests_that_arrive_together_leave_together(backend, export, start_collector):
+    assert send_at_once(start_collector(*export), [numbered([number]) for number in range(20)]) == [200] * 20
+    assert sorted(int(span.name) for span in backend.wait_for(20)) == list(range(20))
+    assert len(backend.attempts) < 10
+
+
+def test_a_bad_span_does_not_cost_the_requests_that_left_with_it(backend, export, start_collector):
+    backend.respond = refusing_poison()
+    collector = start_collector(*export)
+    assert send_at_once(collector, [numbered([name]) for name in (*range(9), "poison", 9)]) == [200] * 11
+    assert sorted(int(span.name) for span in backend.wait_for(10)) == list(range(10))
+    collector.wait_for_metric("genai_collector_set_aside_items", 1)
 
 
 def test_a_large_request_is_split_under_4_mib(backend, export, start_collector):

@@ -26,7 +26,7 @@ class Backlog(Generic[Name, Data]):
         self._failed_alone: dict[Name, None] = {}
 
     def __len__(self) -> int:
-        return sum(len(files) for files in self._places())
+        return sum(map(len, self._places()))
 
     def __contains__(self, name: Name) -> bool:
         return any(name in files for files in self._places())

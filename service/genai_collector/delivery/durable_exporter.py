@@ -35,6 +35,8 @@ DROPPED = counter(
 # More than this in flight cannot be answered in time, so it is stored.
 _MAX_DIRECT_BYTES = 16 << 20
 _MAX_DIRECT_REQUESTS = 64
+# Small requests that arrive in one turn of the event loop leave as one. None waits for another.
+_MAX_JOINED_BYTES = 512 << 10
 
 
 class DurableExporter:
@@ -48,6 +50,7 @@ class DurableExporter:
         self._stopping, self._grace = asyncio.Event(), 0.0
         self._direct: dict[asyncio.Task[None], _DirectSend] = {}
         self._direct_bytes = 0
+        self._latest: _DirectSend | None = None
         self._enqueue_failed = ENQUEUE_FAILED[destination.signal].labels(destination.labels[0])
         self._dropped = DROPPED.labels(*destination.labels, "queue_full")
 
@@ -97,7 +100,7 @@ class DurableExporter:
         has_slot = len(self._direct) < _MAX_DIRECT_REQUESTS
         fits = self._direct_bytes + size <= _MAX_DIRECT_BYTES
         if has_slot and fits and policy.takes_direct and self.destination.answers_in_time:
-            return await self._send_direct(payloads, size)
+            return await self._send_direct(payloads, size, self._send_with_room(size))
         try:
             await self.queue.append(payloads)
         except RetryableError:
@@ -109,35 +112,54 @@ class DurableExporter:
                 raise
             await self._send_direct(payloads, size)
 
-    def _send_direct(self, payloads: list[Payload], size: int) -> Awaitable[None]:
+    def _send_with_room(self, size: int) -> "_DirectSend | None":
+        send = self._latest
+        return send if send and not send.has_started and send.size + size <= _MAX_JOINED_BYTES else None
+
+    def _send_direct(
+        self, payloads: list[Payload], size: int, send: "_DirectSend | None" = None
+    ) -> Awaitable[None]:
         """In a task of its own, since it goes on after the sender has had its answer."""
-        send = _DirectSend(self, payloads)
-        task = self.tasks.create_task(send.run())
-        self._direct[task] = send
+        if not send:
+            send = self._latest = _DirectSend(self)
+            task = self.tasks.create_task(send.run())
+            self._direct[task] = send
+            task.add_done_callback(self._on_direct_done)
         self._direct_bytes += size
+        return send.add(payloads, size)
 
-        def on_done(_: object) -> None:
-            del self._direct[task]
-            self._direct_bytes -= size
-            if not self.queue.is_idle or self._policy.backlog:
-                self.queue.changed.set()  # The answer may have given the queue its turn.
-
-        task.add_done_callback(on_done)
-        return send.acknowledged
+    def _on_direct_done(self, task: asyncio.Task[None]) -> None:
+        send = self._direct.pop(task)
+        self._direct_bytes -= send.size
+        if send is self._latest:
+            self._latest = None
+        if not self.queue.is_idle or self._policy.backlog:
+            self.queue.changed.set()  # The answer may have given the queue its turn.
 
 
 class _DirectSend:
-    """A request on its way. If the answer is late it is stored and acknowledged, while the wait goes on."""
+    """Requests on their way. If the answer is late they are stored and acknowledged, while the wait goes on."""
 
-    def __init__(self, exporter: DurableExporter, payloads: list[Payload]) -> None:
+    def __init__(self, exporter: DurableExporter) -> None:
         self._exporter = exporter
-        self._file = exporter.destination.policy.bisector(payloads)
         self._loop = asyncio.get_running_loop()
-        self.acknowledged: asyncio.Future[None] = self._loop.create_future()
-        self.is_sending = False
+        self._payloads: list[Payload] = []
+        self._senders: list[asyncio.Future[None]] = []
+        self.size = 0
+        self.has_started = self.is_sending = False
         self._spill: asyncio.Task[Segment | None] | None = None
 
+    def add(self, payloads: list[Payload], size: int) -> Awaitable[None]:
+        """The result is done when the request may be acknowledged."""
+        self._payloads += payloads
+        self.size += size
+        self._senders.append(self._loop.create_future())
+        return self._senders[-1]
+
     async def run(self) -> None:
+        self.has_started = True
+        self._file = self._exporter.destination.policy.bisector(self._payloads)
+        self._payloads.clear()
         try:
             with suppress(asyncio.CancelledError):  # What is unanswered is stored.
                 await self._send()
@@ -189,9 +211,10 @@ class _DirectSend:
         return await self._exporter.queue.append_claimed(self._file.remainder())
 
     def _answer(self, refusal: RetryableError | None = None) -> None:
-        if self.acknowledged.done():
-            return
-        if refusal:
-            self.acknowledged.set_exception(refusal)
-        else:
-            self.acknowledged.set_result(None)
+        for acknowledged in self._senders:
+            if acknowledged.done():
+                continue
+            if refusal:
+                acknowledged.set_exception(refusal)
+            else:
+                acknowledged.set_result(None)
