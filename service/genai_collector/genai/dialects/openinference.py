@@ -120,12 +120,12 @@ def _read_input(extraction: Extraction, has_dump: bool) -> None:
         request = api_payloads.remembered_request(extraction, "input.value")
         request = request or api_payloads.read_request(_dump(extraction, "input.value"))
         extraction.offer(names.REQUEST_MODEL, request.model)
-        if len(objects(request.tools)) > len(extraction.keys.indexed("llm.tools").entries):
+        if len(objects(request.tools)) > extraction.keys.indexed("llm.tools").count:
             extraction.offer(names.TOOL_DEFINITIONS, request.tools)
         # The indexed keys have the instructions as the first message, too.
         system = [{"role": "system", "parts": request.instructions}] if request.instructions else []
         _offer_if_richer(extraction, names.INPUT_MESSAGES, system + request.messages, indexed, "user")
-    if indexed.entries and extraction.wants(names.INPUT_MESSAGES):
+    if indexed.count and extraction.wants(names.INPUT_MESSAGES):
         extraction.offer(names.INPUT_MESSAGES, _messages(extraction, indexed, "user"), *indexed.keys)
     _read_texts(extraction, names.INPUT_MESSAGES, "llm.prompts", "prompt.text", "user")
     if "llm.prompts" in extraction.keys and extraction.lacks(names.INPUT_MESSAGES):
@@ -134,9 +134,9 @@ def _read_input(extraction: Extraction, has_dump: bool) -> None:
 
 def _dump_may_add(extraction: Extraction, indexed: Indexed) -> bool:
     return (
-        not indexed.entries
+        not indexed.count
         or indexed.has_gaps
-        or "role" not in indexed.entries[0]
+        or "role" not in indexed.first
         or len(extraction.keys.counts) >= _NEAR_ATTRIBUTE_LIMIT
         or (dump := extraction.source.text("input.value") or b"").startswith(b"[")
         or contains(dump, b"Message(")
@@ -166,7 +166,7 @@ def _read_output(extraction: Extraction, has_dump: bool) -> None:
             indexed,
             "assistant",
         )
-    if indexed.entries and extraction.wants(names.OUTPUT_MESSAGES):
+    if indexed.count and extraction.wants(names.OUTPUT_MESSAGES):
         answers = extraction.with_finish_reason(_messages(extraction, indexed, "assistant"))
         extraction.offer(names.OUTPUT_MESSAGES, answers, *indexed.keys)
     _read_texts(extraction, names.OUTPUT_MESSAGES, "llm.choices", "completion.text", "assistant")
@@ -187,17 +187,17 @@ def _offer_if_richer(
     messages = extraction.shaped(target, dumped)
     if messages is None:
         return
-    if len(messages) < len(indexed.entries) or not all(map(_has_known_part, messages)):
+    if len(messages) < indexed.count or not all(map(_has_known_part, messages)):
         spread = extraction.shaped(target, _messages(extraction, indexed, role)) or []
         if _known_parts(messages) < _known_parts(spread):
             return
     # Frameworks dump messages that we cannot read as strings, which would pass for the user's text.
-    if not indexed.entries or _first_role(extraction, indexed) in (None, messages[0].get("role")):
+    if not indexed.count or _first_role(extraction, indexed) in (None, messages[0].get("role")):
         extraction.keep(target, messages)
 
 
 def _first_role(extraction: Extraction, indexed: Indexed) -> Any:
-    key = indexed.entries[0].get("role")
+    key = indexed.first.get("role")
     role = extraction.get(key) if type(key) is str and not indexed.has_gaps else None
     return chat_messages.role_of(role) if type(role) is str else role
 

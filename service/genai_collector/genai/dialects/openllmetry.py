@@ -161,7 +161,7 @@ def _summaries(part: Fields) -> list[Fields] | None:
 
 def _matches(keys: Keys) -> bool:
     return keys.any_of(_REQUEST_TYPE, _SPAN_KIND, "gen_ai.is_streaming") or any(
-        keys.indexed(prefix).entries
+        keys.indexed(prefix).count
         for prefix in ("gen_ai.prompt", "gen_ai.completion", "llm.request.functions")
     )
 

@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import accumulate, chain, groupby
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from itertools import accumulate, chain, compress, groupby
+from typing import Any
 
 from ...util.caching import BoundedCache, size_of_strings
 from .messages import parsed_or_text
@@ -20,15 +20,43 @@ _INDEX = re.compile(r"\.(0|[1-9][0-9]{0,30})\.")
 _OWNER = re.compile(r"^(?:message|message_content|tool_call|tool)\.")
 
 
-class Indexed(NamedTuple):
-    """A list that an emitter spread over keys such as `gen_ai.prompt.0.tool_calls.1.name`."""
+class Indexed:
+    """A list that an emitter spread over keys such as `gen_ai.prompt.0.tool_calls.1.name`.
 
-    entries: list[Layout]
-    # Entry by entry.
-    keys: tuple[str, ...]
-    has_gaps: bool
-    # For each entry, how many of `keys` belong to it and to those before it.
-    ends: list[int]
+    A history has new keys on every call, and is often read from elsewhere. So its entries are laid out on demand.
+    """
+
+    def __init__(self, prefix: str, keys: list[str]) -> None:
+        """`keys` are all those under the prefix, in the emitter's order."""
+        self._prefix, self._keys, self._index_of = prefix, keys, _index_finder(prefix)
+        self._indexes = list(map(self._index_of, keys))
+        distinct = set(self._indexes) - {-1}
+        self.count, self._lowest = len(distinct), min(distinct, default=0)
+        self.has_gaps = self.count <= max(distinct, default=-1)
+
+    @cached_property
+    def first(self) -> Layout:
+        """The first entry, if there is one."""
+        return _ENTRIES[self._prefix, *compress(self._keys, map(self._lowest.__eq__, self._indexes))][0]
+
+    @cached_property
+    def _laid_out(self) -> list[tuple[Layout, list[str]]]:
+        groups = groupby(sorted(self._keys, key=self._index_of), self._index_of)
+        return [_ENTRIES[self._prefix, *keys] for index, keys in groups if index >= 0]
+
+    @cached_property
+    def entries(self) -> list[Layout]:
+        return [entry for entry, _ in self._laid_out]
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """Entry by entry."""
+        return tuple(chain.from_iterable([placed for _, placed in self._laid_out]))
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """For each entry, how many of `keys` belong to it and to those before it."""
+        return list(accumulate([len(placed) for _, placed in self._laid_out]))
 
 
 class Keys:
@@ -71,16 +99,7 @@ class Keys:
         under = self._sorted[
             bisect_left(self._sorted, f"{prefix}.") : bisect_left(self._sorted, f"{prefix}/")
         ]
-        if not under:
-            return Indexed([], (), False, [])
-        index_of = _index_finder(prefix)
-        in_order = sorted(filter(set(under).__contains__, self.counts), key=index_of)
-        groups = [(prefix, *keys) for index, keys in groupby(in_order, index_of) if index >= 0]
-        entries, placed = zip(*map(_ENTRIES.__getitem__, groups), strict=True) if groups else ((), ())
-        has_gaps = bool(groups) and len(groups) <= index_of(in_order[-1])
-        return Indexed(
-            list(entries), tuple(chain.from_iterable(placed)), has_gaps, list(accumulate(map(len, placed)))
-        )
+        return Indexed(prefix, list(filter(set(under).__contains__, self.counts))) if under else _NO_ENTRIES
 
 
 @cache
@@ -91,6 +110,9 @@ def _index_finder(prefix: str) -> Callable[[str], int]:
         return int(found[1]) if key.startswith(prefix) and (found := _INDEX.match(key, len(prefix))) else -1
 
     return BoundedCache(index_of, len, 2 << 20).__getitem__
+
+
+_NO_ENTRIES = Indexed("", [])
 
 
 def _entry(prefix_and_keys: tuple[str, ...]) -> tuple[Layout, list[str]]:

@@ -30,7 +30,7 @@ def spread_messages(
     can_part: Callable[[int], bool] = bool,
 ) -> list[Fields]:
     """`convert(indexed.entries)`. `can_part` says if an entry converts the same without those before it."""
-    if len(indexed.entries) < _FEWEST_ENTRIES:
+    if indexed.count < _FEWEST_ENTRIES:
         return convert(indexed.entries)
     encoded = extraction.source.encoded(indexed.keys)
     text = b"".join(encoded)
@@ -39,13 +39,13 @@ def spread_messages(
     count, earlier = 0, _NOTHING
     if prefix := recall.start():
         known, key_count, messages = prefix.value
-        if known < len(indexed.entries) and indexed.ends[known - 1] == key_count and can_part(known):
+        if known < indexed.count and indexed.ends[known - 1] == key_count and can_part(known):
             count, earlier = known, messages
     if not (
         messages := _finished(extraction, names.INPUT_MESSAGES, earlier, convert(indexed.entries[count:]))
     ):
         return convert(indexed.entries)
-    recall.remember((len(indexed.entries), len(encoded), messages), _weight(text, messages), len(text))
+    recall.remember((indexed.count, len(encoded), messages), _weight(text, messages), len(text))
     return extraction.adopt(messages)
 
 
@@ -56,9 +56,9 @@ def offer_spread_tools(
 ) -> None:
     """`read` gives the tools under `prefix`, and the keys that say nothing beyond them."""
     indexed, recall = extraction.keys.indexed(prefix), None
-    if not indexed.entries or not extraction.wants(names.TOOL_DEFINITIONS):
+    if not indexed.count or not extraction.wants(names.TOOL_DEFINITIONS):
         return
-    if len(indexed.entries) >= _FEWEST_TOOLS:
+    if indexed.count >= _FEWEST_TOOLS:
         text = b"".join(extraction.source.encoded(indexed.keys))
         recall = extraction.source.recall((extraction.rewriter, prefix), text)
     if recall and (earlier := recall.start()) and earlier.length == len(text):
