@@ -12,7 +12,7 @@ from genai_collector.component.host import Host
 from genai_collector.genai import names
 from genai_collector.processors.normalize import NormalizeSettings
 from genai_collector.processors.normalize.processor import Normalize
-from genai_collector.processors.redact import RedactSettings
+from genai_collector.processors.redact import RedactSettings, repeated
 from genai_collector.processors.redact.processor import Redact
 from genai_collector.util import prefixes, recall
 from tests.processors.harness import run
@@ -158,6 +158,19 @@ def test_a_call_comes_out_as_it_would_afresh(emitter, seed):
         assert result.attributes == expected.attributes
     for metric in ("rewrites_total", "redactions_total"):
         assert by_labels(metric, labels[0]) == by_labels(metric, labels[1])
+
+
+@pytest.mark.parametrize("key", [names.SYSTEM_INSTRUCTIONS, names.TOOL_DEFINITIONS])
+def test_instructions_and_tools_are_masked_and_counted_alike_on_every_call(key, monkeypatch):
+    scanned, redact_string = [], repeated.redact_string
+    monkeypatch.setattr(repeated, "redact_string", lambda *given: scanned.append(1) or redact_string(*given))
+    processors = Normalize(NormalizeSettings(), Host(key)), Redact(RedactSettings(), Host(key))
+    for ending in ("nobody", "ann@shop.example", "nobody else") * 5:
+        sent = json.dumps([{"type": "text", "name": "f", "content": "word " * 2200 + ending}])
+        (result,) = items_of("traces", run(traces(span(attributes={key: sent})), *processors))
+        assert result.attributes[0].value.string_value == sent.replace("ann@shop.example", "[REDACTED:email]")
+    assert sum(by_labels("redactions_total", key).values()) == 5
+    assert len(scanned) == 3
 
 
 TOOL_EMITTERS = {

@@ -7,7 +7,10 @@ import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
+
+import msgspec
 
 from .search import hash64
 
@@ -15,9 +18,10 @@ from .search import hash64
 _SEED = secrets.randbits(64)
 _ENDING_BYTES = 24
 _ENTRY_BYTES = 500
+_length, _own_weight = attrgetter("length"), attrgetter("weight")
 
 
-class Prefix(NamedTuple):
+class Prefix(msgspec.Struct, frozen=True):
     """A text is known by its length and its hash, so a long one costs no more than a short one."""
 
     length: int
@@ -50,7 +54,7 @@ class PrefixMemory:
 
     def starting(self, key: Hashable, text: bytes) -> Iterator[Prefix]:
         """Those that `text` starts with, the longest first."""
-        for prefix in sorted(self._by_key.get(key, ()), key=lambda prefix: -prefix.length):
+        for prefix in sorted(self._by_key.get(key, ()), key=_length, reverse=True):
             if prefix.starts(text):
                 yield prefix
 
@@ -69,4 +73,5 @@ class PrefixMemory:
 
 
 def _weight(prefixes: list[Prefix]) -> int:
-    return _ENTRY_BYTES + sum([prefix.weight for prefix in prefixes])
+    weight: int = sum(map(_own_weight, prefixes), _ENTRY_BYTES)
+    return weight

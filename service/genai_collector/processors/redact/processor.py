@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import re2
@@ -15,13 +15,14 @@ from ...otlp import views_pb2 as views
 from ...otlp.batch import Batch
 from ...otlp.record import Record
 from ...telemetry.metrics import counter
-from ...util.recall import Recall
+from ...util.recall import SHORTEST, Recall
+from ...util.search import hash64
 from . import DetectorName, RedactSettings, credentials, named_secrets, personal
 from .content import drop_content, drop_from_header
 from .detector import Detector, SensitiveKey
 from .masker import Masker
 from .phones import phone_detectors
-from .repeated import redact_messages
+from .repeated import redact_messages, redact_whole
 from .structured import redact_name, redact_value
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,14 @@ REDACTIONS = counter(
 _SHORTEST_HASH_KEY = 16
 # A smaller record is searched as quickly as it is taken apart.
 _SHORTEST_RECALLED = 10 << 10
+_REPEATED = {
+    names.INPUT_MESSAGES: redact_messages,
+    names.SYSTEM_INSTRUCTIONS: redact_whole,
+    names.TOOL_DEFINITIONS: redact_whole,
+}
+# By key, the attributes of a record that may have been seen before.
+Recalls = Mapping[str, Recall]
+_NO_RECALLS: Recalls = {}
 
 
 class Redact(Transform):
@@ -52,8 +61,11 @@ class Redact(Transform):
         self._prefilter = self._masker.prefilter
         self._warned = False
         self._asker = object()
-        key = names.INPUT_MESSAGES
-        self._remembers = key not in self._kept_keys and not self._prefilter.suspects(key.encode() + b"\x12")
+        self._remembered_keys = [
+            key
+            for key in _REPEATED
+            if key not in self._kept_keys and not self._prefilter.suspects(key.encode() + b"\x12")
+        ]
 
     def apply(self, batch: Batch) -> None:
         self.conceal(batch)
@@ -68,17 +80,18 @@ class Redact(Transform):
             if self._prefilter.suspects(header.encode()):
                 self._mask_attributes(header.record)
         for scope in batch.scopes:
-            histories = {
-                index: recall
-                for index, record in scope.opened.items()
-                if (recall := self._history_of(record))
+            recalls = {
+                index: found for index, record in scope.opened.items() if (found := self._recalls_of(record))
             }
-            encoded = batch.encode(scope, without=histories)
+            encoded = batch.encode(scope, without=recalls)
             indexes = list(encoded)
             suspects = [indexes[position] for position in self._prefilter.among(list(encoded.values()))]
-            for index in (*suspects, *histories):
+            for index in (*suspects, *recalls):
                 record = scope.open(index)
-                if self._mask_record(record, histories.get(index)) and "redact" not in record.fired:
+                if (
+                    self._mask_record(record, recalls.get(index, _NO_RECALLS))
+                    and "redact" not in record.fired
+                ):
                     record.fired.append("redact")
 
     def _drop_content(self, batch: Batch) -> None:
@@ -90,18 +103,27 @@ class Redact(Transform):
                 self._masker.counts["content"] += dropped
                 record.fired.append("redact")
 
-    def _history_of(self, record: Record) -> Recall | None:
-        if len(record.arrived) < _SHORTEST_RECALLED or record.dropped or not self._remembers:
-            return None
-        if record.keys.count(names.INPUT_MESSAGES) != 1:
-            return None
-        return record.recall(
-            self._asker, record.attributes[record.keys.index(names.INPUT_MESSAGES)].value.string_value
-        )
+    def _recalls_of(self, record: Record) -> Recalls:
+        if len(record.arrived) < _SHORTEST_RECALLED or record.dropped:
+            return _NO_RECALLS
+        recalls = {}
+        for key in self._remembered_keys:
+            text = (
+                record.keys.count(key) == 1 and record.attributes[record.keys.index(key)].value.string_value
+            )
+            if text and len(text) >= SHORTEST and (recall := self._recall(record, key, text)):
+                recalls[key] = recall
+        return recalls
 
-    def _mask_record(self, record: Record, history: Recall | None = None) -> bool:
+    def _recall(self, record: Record, key: str, text: bytes) -> Recall | None:
+        """A history belongs to one trace. Every trace has the same instructions and tools."""
+        if key == names.INPUT_MESSAGES:
+            return record.recall(self._asker, text)
+        return Recall.of((self._asker, hash64(text)), text)
+
+    def _mask_record(self, record: Record, recalls: Recalls = _NO_RECALLS) -> bool:
         message = record.message
-        changed = self._mask_attributes(record, history) | self._mask_field(message, "name")
+        changed = self._mask_attributes(record, recalls) | self._mask_field(message, "name")
         if isinstance(message, views.Span):
             changed |= self._mask_field(message.status, "message")
             for event in record.events:
@@ -113,13 +135,15 @@ class Redact(Transform):
         record.changed |= changed
         return changed
 
-    def _mask_attributes(self, record: Record, history: Recall | None = None) -> bool:
+    def _mask_attributes(self, record: Record, recalls: Recalls = _NO_RECALLS) -> bool:
         changed = renamed = False
         attributes = record.attributes
-        if history:
-            attributes = attributes.copy()
-            value = attributes.pop(record.keys.index(names.INPUT_MESSAGES)).value
-            changed = self._mask_value(names.INPUT_MESSAGES, value, history)
+        for key, recall in recalls.items():
+            changed |= self._mask_value(key, attributes[record.keys.index(key)].value, recall)
+        if recalls:
+            attributes = [
+                each for key, each in zip(record.keys, attributes, strict=True) if key not in recalls
+            ]
         for index in self._prefilter.among([attribute.SerializeToString() for attribute in attributes]):
             attribute = attributes[index]
             if attribute.key not in self._kept_keys:
@@ -133,17 +157,19 @@ class Redact(Transform):
     def _mask_field(self, message: Any, field: str) -> bool:
         text = getattr(message, field)
         try:
-            masked = text and redact_name(self._masker, text)
+            masked = (
+                redact_name(self._masker, text) if text and self._prefilter.suspects(text.encode()) else text
+            )
         except Exception as error:
             masked = self._withheld(error).decode()
         if masked != text:
             setattr(message, field, masked)
         return bool(masked != text)
 
-    def _mask_value(self, key: str, value: views.Value, history: Recall | None = None) -> bool:
+    def _mask_value(self, key: str, value: views.Value, recall: Recall | None = None) -> bool:
         try:
-            if history:
-                if changed := (masked := redact_messages(self._masker, history)) is not history.text:
+            if recall:
+                if changed := (masked := _REPEATED[key](self._masker, recall)) is not recall.text:
                     value.string_value = masked
                 return changed
             return redact_value(self._masker, value, self._masker.sensitive(key.encode()))
