@@ -33,10 +33,12 @@ def _trials() -> dict[str, Trial]:
         for transport in ("http", "grpc")
     }
     return shapes | {
+        "single, 32 senders": Trial(ours, workloads.shape("single"), 400, in_flight=32),
         "chat, structured": Trial(ours, workloads.converted(chat, workloads.structured), 15),
         "chat, as OTLP/JSON": Trial(ours, workloads.converted(chat, workloads.as_json), 20),
         "chat, as log records": Trial(ours, workloads.converted(chat, workloads.as_logs)),
         **{f"chat, `{option}`": Trial(subjects.ours(option), chat) for option in _ALL_PROCESSORS},
+        "mixed, `--redact`": Trial(subjects.ours("--redact"), workloads.shape("mixed"), 30),
         "chat, all three": Trial(subjects.ours(*_ALL_PROCESSORS), chat),
         "loop in OpenInference": Trial(ours, workloads.shape("loop in OpenInference"), 20),
         "loop, `--redact --usage`": Trial(subjects.ours("--redact", "--usage"), workloads.shape("loop"), 200),
