@@ -2,13 +2,16 @@
 
 import contextlib
 import json
+from random import Random
 
 import pytest
 
 from bench import peers
 from bench.process import Process, free_ports, listening
+from bench.prose import prose
 from tests.interop.conversation import NORMALIZED, attribute, messages
 from tests.interop.programs import send_span
+from tests.support.otlp import span, traces
 
 
 def exporter(protocol, url, compression):
@@ -43,10 +46,10 @@ def go_collector(folder, exporters):
 
 
 def assert_delivered(backend):
-    (span,) = backend.wait_for(1)
-    assert messages(span) == NORMALIZED
-    assert attribute(span, "gen_ai.usage.input_tokens").int_value == 412
-    assert (len(span.trace_id), len(span.span_id)) == (16, 8)
+    (arrived,) = backend.wait_for(1)
+    assert messages(arrived) == NORMALIZED
+    assert attribute(arrived, "gen_ai.usage.input_tokens").int_value == 412
+    assert (len(arrived.trace_id), len(arrived.span_id)) == (16, 8)
 
 
 each_wire_format = pytest.mark.parametrize(
@@ -77,3 +80,22 @@ def test_go_collector_as_destination(start_collector, backend, tmp_path, protoco
         ours = start_collector("--export", url, "--protocol", protocol, "--compression", compression)
         send_span("go", "http/protobuf", ours.http_url)
         assert_delivered(backend)
+
+
+@pytest.mark.parametrize("protocol", ["grpc", "http/protobuf"])
+def test_go_collector_reads_gzip_with_blocks_from_earlier_requests(
+    start_collector, backend, tmp_path, protocol
+):
+    random, history, sent = Random(0), [], []
+    with go_collector(tmp_path, exporter("http/protobuf", backend.http_url, "none")) as (http_url, grpc_url):
+        ours = start_collector(
+            "--export", grpc_url if protocol == "grpc" else http_url, "--protocol", protocol
+        )
+        for _ in range(30):
+            history.append(
+                {"role": "user", "parts": [{"type": "text", "content": prose(random, 1000, 9000)}]}
+            )
+            sent.append(json.dumps(history))
+            ours.send(traces(span(attributes={"gen_ai.input.messages": sent[-1]})))
+        arrived = [attribute(each, "gen_ai.input.messages").string_value for each in backend.wait_for(30)]
+    assert sorted(arrived, key=len) == sent
