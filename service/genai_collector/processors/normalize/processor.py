@@ -60,6 +60,7 @@ _NO_EVENTS: frozenset[str] = frozenset()
 
 # JSON with more values than this is rewritten a run at a time, or else left as it is.
 _MAX_JSON_VALUES = 1 << 18
+_has_field = Value.HasField
 
 
 class Normalize(Transform):
@@ -149,8 +150,8 @@ class Normalize(Transform):
             _repair_truncated(record, plan, fired)
         self._rewrite(record, plan.messages, fired)
         for place, field in plan.typed:
-            if not (value := attributes[place].value).HasField(field):
-                _coerce(record.keys[place], value, fired)
+            if not _has_field(attributes[place].value, field):
+                _coerce(record.keys[place], attributes[place].value, fired)
         if len(fired) > already_fired:
             record.changed = True
 
