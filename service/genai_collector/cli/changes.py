@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..genai.extraction.messages import parsed_or_text
 from ..otlp import values
 from ..otlp.record import Record
 from ..otlp.views_pb2 import Value
 from ..util import jsontext
-from ..util.jsontext import Unreadable
 
 _BASE64 = re.compile(r"(?<![\w+/\\-])[\w+/\\-]{200,}+={0,2}", re.ASCII)
 _SHOWN_CHARACTERS = 24
@@ -58,12 +58,7 @@ def lines_of(held: Value | None) -> list[str]:
     if held is None:
         return []
     try:
-        value = values.read(held)
-        with suppress(Unreadable):
-            value = (
-                jsontext.loads(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
-            )
-        text = jsontext.dumps(value)
+        text = jsontext.dumps(parsed_or_text(values.read(held)))
         with suppress(msgspec.DecodeError):
             text = msgspec.json.format(text, indent=2)
     except RecursionError:

@@ -50,7 +50,6 @@ class DurableExporter:
         self._stopping, self._grace = asyncio.Event(), 0.0
         self._direct: dict[asyncio.Task[None], _DirectSend] = {}
         self._direct_bytes = 0
-        self._latest: _DirectSend | None = None
         self._enqueue_failed = ENQUEUE_FAILED[destination.signal].labels(destination.labels[0])
         self._dropped = DROPPED.labels(*destination.labels, "queue_full")
 
@@ -113,7 +112,7 @@ class DurableExporter:
             await self._send_direct(payloads, size)
 
     def _send_with_room(self, size: int) -> "_DirectSend | None":
-        send = self._latest
+        send = next(reversed(self._direct.values()), None)
         return send if send and not send.has_started and send.size + size <= _MAX_JOINED_BYTES else None
 
     def _send_direct(
@@ -121,7 +120,7 @@ class DurableExporter:
     ) -> Awaitable[None]:
         """In a task of its own, since it goes on after the sender has had its answer."""
         if not send:
-            send = self._latest = _DirectSend(self)
+            send = _DirectSend(self)
             task = self.tasks.create_task(send.run())
             self._direct[task] = send
             task.add_done_callback(self._on_direct_done)
@@ -129,10 +128,7 @@ class DurableExporter:
         return send.add(payloads, size)
 
     def _on_direct_done(self, task: asyncio.Task[None]) -> None:
-        send = self._direct.pop(task)
-        self._direct_bytes -= send.size
-        if send is self._latest:
-            self._latest = None
+        self._direct_bytes -= self._direct.pop(task).size
         if not self.queue.is_idle or self._policy.backlog:
             self.queue.changed.set()  # The answer may have given the queue its turn.
 

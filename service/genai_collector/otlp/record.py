@@ -97,6 +97,10 @@ class Record:
         encoded: bytes = self.message.SerializeToString() if self.has_changes else self.arrived
         return encoded
 
+    def as_arrived(self) -> "Record":
+        """A copy without the changes."""
+        return Record(type(self.message).FromString(self.arrived), self.header, self.arrived)
+
     def _by_key(self) -> dict[str, Any]:
         self._index = dict(zip(self.keys, self.attributes, strict=True))
         return self._index
@@ -208,7 +212,5 @@ class Header:
         return self._record is not None and self._record.changed
 
     def encode(self) -> bytes:
-        encoded: bytes = (
-            self._view.SerializeToString() if self._record and self._record.changed else self.arrived
-        )
+        encoded: bytes = self._view.SerializeToString() if self.has_changes else self.arrived
         return encoded

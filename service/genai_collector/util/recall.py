@@ -50,6 +50,11 @@ class Recall:
         self._found = next(_MEMORY.starting(self._key, self.text), None)
         return self._found
 
+    def whole(self) -> Prefix | None:
+        """This very text, if it is remembered."""
+        prefix = self.start()
+        return prefix if prefix and prefix.length == len(self.text) else None
+
     def earlier_list(self) -> Earlier[Any] | None:
         """For a JSON list that adds entries to a remembered one."""
         prefix = self.start()

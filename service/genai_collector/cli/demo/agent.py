@@ -11,6 +11,7 @@ from typing import Any
 
 from ...otlp import values
 from ...otlp import views_pb2 as views
+from ...otlp.record import STATUS_ERROR
 
 _MODEL = "claude-sonnet-4-5"
 _INSTRUCTIONS = [
@@ -56,7 +57,7 @@ class _Run:
             trace_id=self._trace_id, span_id=os.urandom(8), parent_span_id=self._root_id, name=name
         )
         span.start_time_unix_nano, span.end_time_unix_nano = start, self._now
-        span.status.code, span.status.message = 2 * bool(error), error
+        span.status.code, span.status.message = STATUS_ERROR if error else 0, error
         for key, value in attributes.items():
             span.attributes.add(key=key, value=values.build(value))
         self._spans.append(span)

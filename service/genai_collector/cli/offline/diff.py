@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterator
 
 from ...otlp.batch import Batch
-from ...otlp.record import Record
 from ..changes import changes
 
 # Lining up longer values takes quadratic time, so they are compared as one block.
@@ -14,7 +13,7 @@ _MAX_LINED_UP = 3000
 def diff_lines(place: str, batch: Batch) -> Iterator[str]:
     for after in (record for scope in batch.scopes for _, record in sorted(scope.opened.items())):
         if after.dropped or after.has_changes:
-            before = Record(type(after.message).FromString(after.arrived))
+            before = after.as_arrived()
             title = " ".join(
                 filter(None, [place, before.message.name, getattr(before.message, "span_id", b"").hex()])
             )

@@ -30,7 +30,7 @@ class Counting:
         """The record's call, what that used, and how much of this had not been counted yet."""
         if not recognition.is_genai(record) or not (call := read_call(record)):
             return None, Usage(), Usage()
-        cost = (_prices().cost(call) if call.cost is None else call.cost) or 0
+        cost = _prices().cost(call) or 0
         new = self._ledger.enter(site_of(record), call, cost)
         own = Usage(call.tokens.input, call.tokens.output, cost)
         return call, own, Usage(int(new.input), int(new.output), new.cost) if new else Usage()

@@ -11,7 +11,7 @@ from ...genai import recognition
 from ...otlp.batch import Batch, Payload, assemble
 from ...otlp.codec.compression import compress, decompress
 from ...otlp.record import Record
-from ...otlp.signals import METRICS, SIGNALS, TRACES, Signal
+from ...otlp.signals import LOGS, METRICS, SIGNALS, TRACES, Signal
 from ...processors.normalize import NormalizeSettings
 from ...processors.normalize.processor import Normalize
 from ...processors.usage.call import service_of
@@ -83,7 +83,10 @@ class Index:
         self.choices: dict[str, set[str]] = {"service": set(), "model": set()}
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
-        self._normalize = {"normalize": Normalize(NormalizeSettings(), Host("normalize"))}
+        processors = {"normalize": Normalize(NormalizeSettings(), Host("normalize"))}
+        self._chains = {
+            signal.name: Chain(signal.name, signal, list(processors), processors) for signal in (TRACES, LOGS)
+        }
         self._counting = Counting(Table(RECORD, None))
         self._searched: tuple[str, int] = "", 0
 
@@ -95,7 +98,7 @@ class Index:
     def add_live(self, seen: Seen) -> None:
         before = _packed(seen.before) if seen.before else None
         self._add(
-            TRACES if seen.is_span else SIGNALS["logs"],
+            TRACES if seen.is_span else LOGS,
             seen.record,
             seen.record,
             json.dumps(seen.rules),
@@ -107,14 +110,10 @@ class Index:
 
         def collect(batch: Batch) -> None:
             for record in batch.records():
-                before = (
-                    Record(type(record.message).FromString(record.arrived), record.header, record.arrived)
-                    if record.has_changes
-                    else None
-                )
+                before = record.as_arrived() if record.has_changes else None
                 seen.append(Seen(record, sorted(set(record.fired)), before))
 
-        Chain(signal.name, signal, list(self._normalize), self._normalize).run(payload, collect)
+        self._chains[signal.name].run(payload, collect)
         return seen
 
     def _add(

@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from ...util import jsonlists, jsontext
-from ...util.density import DENSE
 from ...util.jsontext import Unreadable
 from ...util.recall import SHORTEST
 from .. import names
+from ..rules.rewriter import is_crowded
 from ..vendors.fields import Fields, objects
 from .extraction import Extraction, Finished
 from .keys import Indexed, Layout
@@ -61,7 +61,7 @@ def offer_spread_tools(
     if indexed.count >= _FEWEST_TOOLS:
         text = b"".join(extraction.source.encoded(indexed.keys))
         recall = extraction.source.recall((extraction.rewriter, prefix), text)
-    if recall and (earlier := recall.start()) and earlier.length == len(text):
+    if recall and (earlier := recall.whole()):
         tools, origins = extraction.adopt(earlier.value[0]), earlier.value[1]
     else:
         tools, origins = read(extraction, indexed.entries)
@@ -107,7 +107,7 @@ def _conversation_in(text: bytes) -> tuple[str, bytes, dict[str, msgspec.Raw]] |
     if text.startswith(b"["):
         return "", text, {}
     try:
-        members = _members(text) if text.startswith(b"{") and not jsontext.is_crowded(text, DENSE) else {}
+        members = _members(text) if text.startswith(b"{") and not is_crowded(text) else {}
     except (ValueError, RecursionError):
         return None
     # With `input` for a key, any other of these might be read in its place.

@@ -84,11 +84,8 @@ class Rules:
         return self._parts([_decoded(entry, fired, required="type")], fired)
 
     def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
-        if (
-            type(entry) is str
-            and type(entry := _decoded(entry, fired)) is str
-            and _TOOL_NAME.fullmatch(entry)
-        ):
+        entry = _decoded(entry, fired)
+        if type(entry) is str and _TOOL_NAME.fullmatch(entry):
             fired.append(REPAIRED)
             return [{"name": entry}]
         if type(entry) is not dict:

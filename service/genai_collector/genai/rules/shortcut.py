@@ -67,9 +67,8 @@ _Message: Any = msgspec.defstruct(
 )
 _Tool: Any = _struct("Tool", {"type": str} | TOOL_FIELDS, "parameters")
 
-_messages = msgspec.json.Decoder(list[_Message]).decode
 _DECODERS = {
-    **dict.fromkeys(_HOLD_MESSAGES, _messages),
+    **dict.fromkeys(_HOLD_MESSAGES, msgspec.json.Decoder(list[_Message]).decode),
     names.SYSTEM_INSTRUCTIONS: msgspec.json.Decoder(list[_Part]).decode,
     names.TOOL_DEFINITIONS: msgspec.json.Decoder(list[_Tool]).decode,
 }

@@ -95,8 +95,8 @@ class Normalize(Transform):
             jsontext.MAX_VALUES.reset(previous)
         for rule, count in Counter(rules).items():
             self._rewrites_of(rule).inc(count)
-        for dialect in set(self._converted_by):
-            self._conversions_of(dialect).inc(self._converted_by.count(dialect))
+        for dialect, count in Counter(self._converted_by).items():
+            self._conversions_of(dialect).inc(count)
 
     def _scope_of(self, header: bytes) -> str:
         return self._dialects.scope_of(

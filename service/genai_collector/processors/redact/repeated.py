@@ -39,8 +39,8 @@ def redact_messages(masker: Masker, recall: Recall) -> bytes:
 
 def redact_whole(masker: Masker, recall: Recall) -> bytes:
     """As `redact_string`, for a text that comes again unchanged."""
-    text, earlier = recall.text, recall.start()
-    if earlier and earlier.length == len(text):
+    text = recall.text
+    if earlier := recall.whole():
         done: _Done = earlier.value
         masker.counts.update(done.counts)
         return done.masked or text

@@ -21,7 +21,7 @@ class Totals:
         for number in spans.marked(recognition.MARKERS):
             trace_id = spans.trace_ids[number]
             if (trace := traces.get(trace_id)) and (call := read_call(span := spans.open(number))):
-                cost = self._prices.cost(call) if call.cost is None and self._prices else call.cost
+                cost = self._prices.cost(call) if self._prices else call.cost
                 if new := Ledger(_TraceNotes(work, trace_id)).enter(site_of(span), call, cost or 0):
                     trace.cost = min(trace.cost + new.cost, sys.float_info.max)
                     trace.tokens += int(new.input + new.output)

@@ -37,7 +37,9 @@ class Prices:
         self._schedule = lru_cache(maxsize=4096)(self._find)
 
     def cost(self, call: ModelCall) -> float | None:
-        """None if the call cannot be priced rightly."""
+        """The cost that the call reports comes first. None if it has none and cannot be priced rightly."""
+        if call.cost is not None:
+            return call.cost
         schedule = self._schedule(
             call.provider, call.may_be_another_server, call.response_model, call.request_model
         )

@@ -15,7 +15,7 @@ from ...otlp.batch import Batch
 from ...otlp.crowding import ITEM_TYPES, is_crowded
 from ...otlp.record import Record
 from . import UsageSettings, meters
-from .call import ModelCall, label, read_call
+from .call import ModelCall, label, read_call, service_of
 from .ledger import Amounts, CallSite, Ledger, ids_of, table_for
 from .prices import Prices
 from .rates import undated
@@ -38,16 +38,17 @@ class Usage(Transform):
         records = batch.records(recognition.MARKERS, partial(is_crowded, ITEM_TYPES[batch.signal], depth=1))
         seen: list[Seen] = []
         for header, in_scope in groupby(records, attrgetter("header")):
+            held = list(in_scope)
             is_unread = is_crowded(ResourceSpans, header.parent.arrived, 2)
-            service = "" if is_unread else label(header.parent.record.value("service.name"))
-            seen += self._priced_calls(list(in_scope), service, header.record.name)
+            service = "" if is_unread else service_of(held[0])
+            seen += self._priced_calls(held, service, header.record.name)
         if seen:
             self._count(seen)
 
     def _priced_calls(self, records: list[Record], service: str, library: str) -> list[Seen]:
         """Each step runs over all records before the next, which is faster than taking one through all."""
         found = [(record, call) for record in records if (call := read_call(record))]
-        costs = [self._cost(call) for _, call in found]
+        costs = [self._prices.cost(call) for _, call in found]
         seen = []
         for (record, call), cost in zip(found, costs, strict=True):
             for key in self._cost_keys:
@@ -57,9 +58,6 @@ class Usage(Transform):
             own_labels = tuple([_own_label(record, key) for key in self._label_keys])
             seen.append((CallSite(*ids_of(record), service, library), call, cost, own_labels))
         return seen
-
-    def _cost(self, call: ModelCall) -> float | None:
-        return self._prices.cost(call) if call.cost is None else call.cost
 
     def _count(self, seen: list[Seen]) -> None:
         with self._table.locked():
