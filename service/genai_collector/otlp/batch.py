@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ..util.caching import BoundedCache
 from ..util.density import DENSE
+from ..util.lockstep import in_lockstep
 from ..util.search import Markers
 from ..util.threads import LARGE
 from . import views_pb2 as views
-from .codec.wire import varint
+from .codec.wire import varint, varints
 from .record import Header, Record
 from .signals import LOGS, METRICS, TRACES, Signal
 
@@ -19,8 +19,8 @@ _PARSERS: dict[Signal, Callable[[bytes], Any]] = {
     LOGS: views.LogRecord.FromString,
     METRICS: views.Metric.FromString,
 }
-# By the size of a record or a scope: its tag and length.
-_HEADS = BoundedCache[int, bytes](lambda size: b"\x12" + varint(size), lambda size: 0, 16 << 20)
+# Enough records to share each phase of unfinished work, and few enough to stay in the CPU's cache.
+_MOST_WAITING, _MOST_WAITING_BYTES = 16, 256 << 10
 _is_dropped = attrgetter("dropped")
 
 # The headers of a request, by their names in lower case. Empty unless the receiver has `include_metadata`.
@@ -145,11 +145,14 @@ class Batch:
     ) -> Iterator[Record]:
         """Open the records one by one, or those whose bytes hold a marker. Any that are open come with them.
 
-        Be done with each before taking the next, since it may be closed while it is still in the CPU's cache.
+        Be done with each before taking the next, since it may be closed while it is still in the CPU's cache. Or
+        leave the rest in its `unfinished`, which is run in lockstep with that of the next few.
         `skip` is asked before a large record is opened. A request with no marker anywhere is not parsed at all.
         """
         if markers and self._scopes is None and not markers.occur_in(self.payload.data):
             return
+        waiting: list[tuple[ScopeItems, int, Record]] = []
+        waiting_bytes = 0
         for scope in self.scopes:
             encoded, opened = scope.encoded, scope.opened
             indexes: Iterable[int] = markers.among(encoded) if markers else range(len(encoded))
@@ -159,12 +162,33 @@ class Batch:
                     if len(closed := encoded[index]) > DENSE and skip and skip(closed):
                         continue
                     record = opened[index] = Record(scope.parse(closed), scope.header, closed)
-                if not record.dropped:
-                    yield record
-                if self.closes_early and not record.dropped:
-                    if record.changed or record.has_changes:
-                        encoded[index], self._is_rewritten = record.message.SerializeToString(), True
-                    del opened[index]
+                elif record.dropped:
+                    continue
+                yield record
+                if not record.unfinished:
+                    self._close_early(scope, index, record)
+                    continue
+                waiting.append((scope, index, record))
+                waiting_bytes += len(record.arrived)
+                if len(waiting) == _MOST_WAITING or waiting_bytes > _MOST_WAITING_BYTES:
+                    self._finish(waiting)
+                    waiting, waiting_bytes = [], 0
+        if waiting:
+            self._finish(waiting)
+
+    def _finish(self, waiting: list[tuple[ScopeItems, int, Record]]) -> None:
+        # Records that are alike come together. A trace's calls stay in order, since a history's keys only grow.
+        records = sorted([record for _, _, record in waiting], key=lambda record: len(record.keys))
+        in_lockstep([record.unfinished for record in records if record.unfinished])
+        for scope, index, record in waiting:
+            record.unfinished = None
+            self._close_early(scope, index, record)
+
+    def _close_early(self, scope: ScopeItems, index: int, record: Record) -> None:
+        if self.closes_early and not record.dropped:
+            if record.changed or record.has_changes:
+                scope.encoded[index], self._is_rewritten = record.message.SerializeToString(), True
+            del scope.opened[index]
 
     def records(
         self, markers: Markers | None = None, skip: Callable[[bytes], bool] | None = None
@@ -259,9 +283,9 @@ def assemble(scopes: Iterable[tuple[Header, Collection[bytes]]], unknown_fields:
     by_resource: dict[Header, list[bytes]] = defaultdict(list)
     for header, records in scopes:
         if records:
-            body = [header.encode()] * (2 * len(records) + 1)
-            body[1::2], body[2::2] = map(_HEADS.__getitem__, map(len, records)), records
-            by_resource[header.parent] += (_HEADS[sum(map(len, body))], *body)
+            body = [header.encode(), *[b"\x12"] * (3 * len(records))]
+            body[2::3], body[3::3] = varints(list(map(len, records))), records
+            by_resource[header.parent] += (b"\x12", varint(sum(map(len, body))), *body)
     request = [unknown_fields]
     for resource, parts in by_resource.items():
         own = resource.encode()

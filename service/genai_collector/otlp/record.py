@@ -1,11 +1,12 @@
 """A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import repeat
+from itertools import repeat, starmap
 from operator import attrgetter
 from typing import Any
 
 from ..util.caching import BoundedCache
+from ..util.lockstep import Phases
 from ..util.recall import Recall
 from . import values
 from .views_pb2 import Attribute, LogRecord, ResourceHeader, ScopeHeader, Span, Value
@@ -13,7 +14,7 @@ from .views_pb2 import Attribute, LogRecord, ResourceHeader, ScopeHeader, Span, 
 # The code of a span that failed.
 STATUS_ERROR = 2
 
-_key = attrgetter("key")
+_key, _value = attrgetter("key"), attrgetter("value")
 _ABSENT = Value()
 _SCOPE_NAMES = BoundedCache[bytes, str](
     lambda header: ScopeHeader.FromString(header).content.name, len, 1 << 20
@@ -27,7 +28,8 @@ class Record:
     """
 
     __slots__ = (
-        "_events", "_index", "arrived", "attributes", "changed", "dropped", "fired", "header", "keys", "message"
+        "_events", "_index", "arrived", "attributes", "changed", "dropped", "fired", "header", "keys", "message",
+        "unfinished",
     )  # fmt: skip
 
     def __init__(self, message: Any, header: Any = None, arrived: bytes = b"") -> None:
@@ -41,6 +43,8 @@ class Record:
         self.changed = self.dropped = False
         # The names of the rules that changed it.
         self.fired: list[str] = []
+        # Work that a transform has left to `Batch.each`.
+        self.unfinished: Phases | None = None
         self._index: dict[str, Any] | None = None
         self._events: list[Record] | None = None
 
@@ -153,14 +157,15 @@ class Record:
 
     def extend(self, keys: Sequence[str]) -> list[Value]:
         """`append`, for several."""
-        add = self.message.attributes.add
-        added = [add(key=key) for key in keys]
+        added = list(starmap(self.message.attributes.add, repeat((), len(keys))))
+        for attribute, key in zip(added, keys, strict=True):
+            attribute.key = key
         self.attributes += added
         self.keys += tuple(keys)
         if self._index is not None:
             self._index.update(zip(keys, added, strict=True))
         self.changed |= bool(added)
-        return [attribute.value for attribute in added]
+        return list(map(_value, added))
 
     def remove(self, *keys: str) -> None:
         doomed = (self._index or self._by_key()).keys() & keys

@@ -63,7 +63,7 @@ def read(value: Value) -> Any:
 
 def write(value: Value, content: Any) -> None:
     if type(content) is str:
-        value.string_value = _utf8(content)
+        value.string_value = content.encode() if content.isascii() else _utf8(content)
     elif type(content) is int and 0 <= content < 1 << 63:
         value.int_value = content
     elif type(content) is float:

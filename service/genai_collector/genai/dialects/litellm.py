@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...util import reprs
+from ...util.lockstep import Phases
 from .. import names
 from ..extraction import api_payloads
 from ..extraction.dialect import Dialect
@@ -25,13 +26,15 @@ _RESPONSE_FIELDS = (
 )  # fmt: skip
 
 
-def _read(extraction: Extraction) -> None:
+def _read(extraction: Extraction) -> Phases:
     if extraction.source.name == "raw_gen_ai_request" and (prefix := _raw_prefix(extraction.keys)):
-        _read_raw_call(extraction, prefix)
+        yield from _read_raw_call(extraction, prefix)
     if names.OUTPUT_MESSAGES in extraction.keys:
         _add_tool_calls(extraction)
     if _USAGE in extraction.keys and names.INPUT_TOKENS in extraction.keys:
+        yield
         _read_usage(extraction)
+    yield
     offer_indexed_tools(extraction, "gen_ai.tool")
 
 
@@ -56,15 +59,19 @@ def _raw_prefix(keys: Keys) -> str | None:
     return None
 
 
-def _read_raw_call(extraction: Extraction, prefix: str) -> None:
+def _read_raw_call(extraction: Extraction, prefix: str) -> Phases:
     def dump(fields: tuple[str, ...]) -> dict[str, Any]:
         return {
             name: _field(extraction, prefix + name) for name in fields if prefix + name in extraction.keys
         }
 
     extraction.offer(names.PROVIDER_NAME, providers.conventional(prefix.split(".")[1]))
-    api_payloads.offer_request(extraction, dump(_REQUEST_FIELDS))
+    request = api_payloads.read_request(dump(_REQUEST_FIELDS))
+    yield
+    api_payloads.offer_request(extraction, request)
+    yield
     response = api_payloads.read_response(dump(_RESPONSE_FIELDS))
+    yield
     api_payloads.offer_response(extraction, response)
     # The parent span has the operation and the token counts. Repeating them would count the call twice.
     for target, number in usage.provider_cost_attributes(response.usage).items():

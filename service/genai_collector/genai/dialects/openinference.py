@@ -8,6 +8,7 @@ import re
 from functools import partial
 from typing import Any
 
+from ...util.lockstep import Phases
 from ...util.search import contains
 from .. import names
 from ..extraction import api_payloads, observations, repeated
@@ -61,7 +62,7 @@ def _kind(span: Source) -> str:
     return "CHAIN" if span.name.endswith("._prepare_chat_with_tools") else str(span.get(_KIND) or "").upper()
 
 
-def _read(extraction: Extraction) -> None:
+def _read(extraction: Extraction) -> Phases:
     kind = _kind(extraction.source) or "LLM"
     is_completion = "llm.input_messages.0.message.role" not in extraction.keys and extraction.keys.any_of(
         "llm.prompts", "llm.prompts.0.prompt.text"
@@ -73,9 +74,10 @@ def _read(extraction: Extraction) -> None:
         observations.offer_tool_call(extraction, "input.value", "output.value")
         return
     _read_provider(extraction)
-    _read_input(extraction, has_dump=kind == "LLM")
-    _read_output(extraction, has_dump=kind == "LLM")
+    yield from _read_input(extraction, has_dump=kind == "LLM")
+    yield from _read_output(extraction, has_dump=kind == "LLM")
     repeated.offer_spread_tools(extraction, "llm.tools", _tools)
+    yield
     _read_models(extraction)
 
 
@@ -114,11 +116,13 @@ def _dump(extraction: Extraction, key: str) -> Any:
     return dump if type(dump) in (dict, list) else None
 
 
-def _read_input(extraction: Extraction, has_dump: bool) -> None:
+def _read_input(extraction: Extraction, has_dump: bool) -> Phases:
+    yield
     indexed = extraction.keys.indexed("llm.input_messages")
     if has_dump and extraction.lacks(names.INPUT_MESSAGES) and _dump_may_add(extraction, indexed):
         request = api_payloads.remembered_request(extraction, "input.value")
         request = request or api_payloads.read_request(_dump(extraction, "input.value"))
+        yield
         extraction.offer(names.REQUEST_MODEL, request.model)
         if len(objects(request.tools)) > extraction.keys.indexed("llm.tools").count:
             extraction.offer(names.TOOL_DEFINITIONS, request.tools)
@@ -126,7 +130,9 @@ def _read_input(extraction: Extraction, has_dump: bool) -> None:
         system = [{"role": "system", "parts": request.instructions}] if request.instructions else []
         _offer_if_richer(extraction, names.INPUT_MESSAGES, system + request.messages, indexed, "user")
     if indexed.count and extraction.wants(names.INPUT_MESSAGES):
-        extraction.offer(names.INPUT_MESSAGES, _messages(extraction, indexed, "user"), *indexed.keys)
+        messages = _messages(extraction, indexed, "user")
+        yield
+        extraction.offer(names.INPUT_MESSAGES, messages, *indexed.keys)
     _read_texts(extraction, names.INPUT_MESSAGES, "llm.prompts", "prompt.text", "user")
     if "llm.prompts" in extraction.keys and extraction.lacks(names.INPUT_MESSAGES):
         api_payloads.offer_input(extraction, extraction.get("llm.prompts"), "llm.prompts")
@@ -137,16 +143,18 @@ def _dump_may_add(extraction: Extraction, indexed: Indexed) -> bool:
         not indexed.count
         or indexed.has_gaps
         or "role" not in indexed.first
-        or len(extraction.keys.counts) >= _NEAR_ATTRIBUTE_LIMIT
+        or len(extraction.keys) >= _NEAR_ATTRIBUTE_LIMIT
         or (dump := extraction.source.text("input.value") or b"").startswith(b"[")
         or contains(dump, b"Message(")
         or _OFTEN_LEFT_OUT.search(dump) is not None
     )
 
 
-def _read_output(extraction: Extraction, has_dump: bool) -> None:
+def _read_output(extraction: Extraction, has_dump: bool) -> Phases:
+    yield
     indexed = extraction.keys.indexed("llm.output_messages")
     response = api_payloads.read_response(_dump(extraction, "output.value") if has_dump else None)
+    yield
     # The Agents SDK gives every streamed chat completion this id.
     extraction.offer(names.RESPONSE_ID, None if response.id == "__fake_id__" else response.id)
     extraction.offer(names.RESPONSE_MODEL, response.model)
@@ -158,6 +166,7 @@ def _read_output(extraction: Extraction, has_dump: bool) -> None:
         extraction.offer(names.FINISH_REASONS, reasons)
     extraction.offer(names.FINISH_REASONS, extraction.get("llm.finish_reason"), "llm.finish_reason")
     extraction.offer(names.FINISH_REASONS, reasons)
+    yield
     if extraction.lacks(names.OUTPUT_MESSAGES):
         _offer_if_richer(
             extraction,
@@ -172,6 +181,7 @@ def _read_output(extraction: Extraction, has_dump: bool) -> None:
     _read_texts(extraction, names.OUTPUT_MESSAGES, "llm.choices", "completion.text", "assistant")
     if has_dump and extraction.lacks(names.OUTPUT_MESSAGES):
         api_payloads.offer_output(extraction, extraction.get("output.value"))
+    yield
 
 
 def _read_texts(extraction: Extraction, target: str, prefix: str, field: str, role: str) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...util.lockstep import Phases
 from .. import names
 from ..extraction import embedded, observations, repeated
 from ..extraction.dialect import Dialect
@@ -16,6 +17,7 @@ _SPAN_KIND = "traceloop.span.kind"
 _JAVASCRIPT = "@traceloop/"
 _OPERATIONS = {"chat": "chat", "completion": "text_completion", "embedding": "embeddings"}
 _SCHEMA_KEYS = ("parameters", "input_schema", "arguments")
+_FUNCTION_CALL = {"function_call.name": "name", "function_call.arguments": "arguments"}
 _ALIASES = {
     "llm.usage.reasoning_tokens": names.REASONING_TOKENS,
     "llm.response.finish_reason": names.FINISH_REASONS,
@@ -23,7 +25,7 @@ _ALIASES = {
 }
 
 
-def _read(extraction: Extraction) -> None:
+def _read(extraction: Extraction) -> Phases:
     _read_entity(extraction)
     prompt, completion = (
         extraction.keys.indexed("gen_ai.prompt"),
@@ -37,11 +39,17 @@ def _read(extraction: Extraction) -> None:
         operation = "chat"
     extraction.offer(names.OPERATION_NAME, operation)
     if prompt.entries and operation != "embeddings" and extraction.wants(names.INPUT_MESSAGES):
-        extraction.offer(names.INPUT_MESSAGES, _prompt(extraction, prompt), *prompt.keys)
+        messages = _prompt(extraction, prompt)
+        yield
+        extraction.offer(names.INPUT_MESSAGES, messages, *prompt.keys)
+    yield
     if completion.entries and (
         extraction.wants(names.OUTPUT_MESSAGES) or extraction.lacks(names.FINISH_REASONS)
     ):
-        extraction.offer_output(_messages(extraction.fill(completion.entries), "assistant"), *completion.keys)
+        answers = _messages(extraction.fill(completion.entries), "assistant")
+        yield
+        extraction.offer_output(answers, *completion.keys)
+    yield
     offer_indexed_tools(extraction, "llm.request.functions")
     if b"summary_text" in (extraction.source.text(names.OUTPUT_MESSAGES) or b""):
         _unpack_summaries(extraction)
@@ -98,10 +106,11 @@ def _messages(entries: list[Fields], default_role: str) -> list[Fields]:
     for entry in entries:
         if "content" not in entry:  # A text completion has its prompt under `user`.
             entry["content"] = take(entry, str, "user")
-        if function_call := take_function_call(entry):
-            entry["function_call"] = function_call
-        # LiteLLM numbers these by call, not by choice.
-        is_further_call = bool(function_call) and "role" not in entry and entry["content"] is None
+        is_further_call = False
+        if not _FUNCTION_CALL.keys().isdisjoint(entry):
+            entry["function_call"] = take_function_call(entry)
+            # LiteLLM numbers these by call, not by choice.
+            is_further_call = "role" not in entry and entry["content"] is None
         is_thinking = entry.get("role") == "thinking"
         if is_thinking:
             entry |= {
@@ -128,11 +137,7 @@ def _join(first: Fields, second: Fields) -> bool:
 
 
 def take_function_call(entry: Fields) -> Fields:
-    call = {}
-    for field, key in (("name", "function_call.name"), ("arguments", "function_call.arguments")):
-        if key in entry:
-            call[field] = entry.pop(key)
-    return call
+    return {field: entry.pop(key) for key, field in _FUNCTION_CALL.items() if key in entry}
 
 
 def _unpack_summaries(extraction: Extraction) -> None:

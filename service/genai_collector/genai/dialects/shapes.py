@@ -155,7 +155,7 @@ def _is_a_wrapper(extraction: Extraction) -> bool:
     """Counts there would be a second report of the calls under it."""
     operation = extraction.value(names.OPERATION_NAME)
     return operation not in observations.MODEL_CALLS and (
-        operation is not None or bool(set(extraction.claimed) - {"gen_ai."} - set(extraction.keys.counts))
+        operation is not None or bool(set(extraction.claimed) - {"gen_ai."} - set(extraction.keys))
     )
 
 

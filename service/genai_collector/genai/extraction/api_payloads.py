@@ -81,9 +81,11 @@ def _wrapped_request(dump: Any) -> Any:
     if type(dump) is not dict or "messages" in dump or "contents" in dump:
         return None
     for key in ("body", "request", "json_data", "prompt", "input", "kwargs"):
-        if _first(inner := undumped(dump.get(key)), *_CONVERSATIONS):
+        if key in dump and _first(inner := undumped(dump[key]), *_CONVERSATIONS):
             return inner
-    return next((each for each in _listed(dump.get("args")) if type(each) in (dict, list)), None)
+    if "args" not in dump:
+        return None
+    return next((each for each in _listed(dump["args"]) if type(each) in (dict, list)), None)
 
 
 def _unbatched(entries: list[Any]) -> list[Any]:
@@ -114,7 +116,11 @@ def read_response(dump: Any) -> ApiResponse:
     own = _read_own_response(dump)
     # A framework may keep the vendor's response, which holds more than it took from there.
     raw = undumped(_first(dump, "raw", "raw_response", "rawResponse", "response", "body", "custom"))
-    if _first(raw, "choices", "candidates", "output") and (original := _read_own_response(raw)).messages:
+    if (
+        raw
+        and _first(raw, "choices", "candidates", "output")
+        and (original := _read_own_response(raw)).messages
+    ):
         return original._replace(usage=original.usage or own.usage)
     return own
 
@@ -170,13 +176,12 @@ def _own_message(dump: Fields) -> Any:
 
 def _answers(entries: list[Any]) -> list[Fields]:
     messages = latest_answer(as_messages(entries, "assistant" if dict in map(type, entries) else ""))
-    are_items = any(type(entry) is dict and "type" in entry and "role" not in entry for entry in entries)
-    is_history = len(messages) < len(entries)
-    return (
-        as_one_answer(messages)
-        if (are_items or _first(entries and entries[0], "type") == "message") and not is_history
-        else messages
-    )
+    if len(messages) < len(entries) or not entries:  # A history.
+        return messages
+    are_items = _first(entries[0], "type") == "message" or [
+        entry for entry in objects(entries) if "type" in entry and "role" not in entry
+    ]
+    return as_one_answer(messages) if are_items else messages
 
 
 def _langchain_result(dump: Fields) -> ApiResponse:

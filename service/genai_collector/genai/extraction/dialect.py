@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
+from ...util.lockstep import Phases
 from .extraction import Extraction
 from .keys import Keys
 from .source import Source
@@ -17,8 +18,8 @@ class Dialect:
     confirm: Callable[[Keys], bool] = bool
     # A key of the dialect -> the target attribute that takes its value. The first that is present counts.
     aliases: Mapping[str, str] = field(default_factory=dict)
-    # Offers whatever takes more than the fields here.
-    read: Callable[[Extraction], None] | None = None
+    # Offers whatever takes more than the fields here. A long one is quicker in phases.
+    read: Callable[[Extraction], Phases | None] | None = None
     # For aliases too many to list: the target of a key, if it has one.
     alias_of: Callable[[str], str | None] | None = None
     # Whether `read` can find anything, given the keys and the events.
@@ -51,5 +52,5 @@ class Dialect:
         """Each key that has a target, with that."""
         found = [(key, target) for key, target in self.aliases.items() if key in keys]
         if alias_of := self.alias_of:
-            found += [(key, target) for key in keys.counts if (target := alias_of(key)) and target != key]
+            found += [(key, target) for key in keys if (target := alias_of(key)) and target != key]
         return found

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping
 from importlib import import_module
 from typing import NamedTuple, get_args
 
+from ...util.lockstep import Phases
 from ...util.search import Markers
 from .. import names
 from ..dialects import (
     DialectName,
 )
-from ..rules.coercion import as_count
 from ..rules.rewriter import Rewriter
 from ..vendors import counts, tools
 from . import api_payloads
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     dialect: Dialect
     # Those of its aliases that can have an effect, as (key, target).
     aliases: tuple[tuple[str, str], ...]
-    read: Callable[[Extraction], None] | None
+    read: Callable[[Extraction], Phases | None] | None
     # How the keys start that it has dealt with.
     claims: tuple[str, ...] = ()
 
@@ -113,7 +113,7 @@ class DialectSet:
         return Extraction(source, keys, self._rewriter, self._removes_originals)
 
 
-def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
+def run(steps: tuple[Step, ...], extraction: Extraction) -> Phases:
     """Fill `extraction`. After an exception, its `dialect` names the one that failed."""
     for dialect, aliases, read, claims in steps:
         extraction.dialect = dialect.name
@@ -125,14 +125,16 @@ def run(steps: tuple[Step, ...], extraction: Extraction) -> None:
             api_payloads.offer_request(extraction, request or extraction.json(dialect.request))
         if dialect.response and dialect.response in extraction.keys:
             api_payloads.offer_output(extraction, extraction.json(dialect.response), with_usage=True)
-        if read:
-            read(extraction)
+        yield
+        if read and (phases := read(extraction)):
+            yield from phases
         extraction.claimed += claims
+    yield
 
 
 def _offer_alias(extraction: Extraction, key: str, target: str) -> None:
     if target in counts.TARGETS:
-        extraction.offer(target, as_count(extraction.get(key)), key)
+        extraction.offer_count(target, extraction.get(key), key)
     elif target == names.INPUT_MESSAGES:
         api_payloads.offer_input_at(extraction, key, key)
     elif target == names.OUTPUT_MESSAGES:

@@ -1,6 +1,7 @@
 """What the dialects make of one span or log record. Nothing is written until all of them have succeeded."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec import Raw
@@ -8,7 +9,7 @@ from msgspec import Raw
 from ...util import jsontext
 from ...util.jsontext import Unreadable
 from .. import names
-from ..rules.coercion import PAYLOAD_ATTRIBUTES, TYPE_OF, coerce
+from ..rules.coercion import PAYLOAD_ATTRIBUTES, TYPE_OF, as_count, coerce
 from ..rules.rewriter import Rewriter
 from ..vendors import content_blocks, providers, usage
 from ..vendors.chat_messages import ROLES
@@ -23,6 +24,8 @@ Origin = str | tuple[int, str]
 KEPT_AS = {names.INPUT_TOKENS: names.UNCACHED_INPUT_TOKENS, names.OUTPUT_TOKENS: names.ANSWER_TOKENS}
 USUAL_TIERS = ("", "auto", "default", "standard", "standard_only", "on_demand", "scale")
 _HOLD_JSON = frozenset(names.MESSAGE_ATTRIBUTES)
+_HOLD_TEXT = frozenset(key for key, kind in TYPE_OF.items() if kind is str)
+_role = itemgetter("role")
 _USUAL_ROLE = {names.INPUT_MESSAGES: "user", names.OUTPUT_MESSAGES: "assistant"}
 
 
@@ -62,7 +65,7 @@ class Extraction:
         self._finished: list[Finished] = []
         self._texts: dict[int, Raw] = {}
         self.rewriter = rewriter
-        self._filled = set(keys.counts)
+        self._filled = dict(keys)
         self._removes_originals = removes_originals
 
     def lacks(self, target: str) -> bool:
@@ -153,16 +156,19 @@ class Extraction:
         """Fill `target`, unless the emitter or an earlier offer has. `value` may be in a vendor's shape."""
         if value is None or (target in self._filled and not (self._removes_originals and origins)):
             return
-        kind = type(value)
-        is_plain = kind is TYPE_OF.get(target) and (
-            value if kind is str else kind is int and 0 <= value < 1 << 63
-        )
-        if not is_plain:
+        if not (type(value) is str and value and target in _HOLD_TEXT):
             value = self.shaped(target, value)
         if value is not None and target not in self._filled:
             self.keep(target, value)
-        if self._removes_originals and origins:
+        if origins and self._removes_originals:
             self.offers.append(Offer(self.dialect, target, value, origins))
+
+    def offer_count(self, target: str, value: Any, key: str) -> None:
+        """As `offer`, for any of the counts."""
+        if self._removes_originals:
+            self.offer(target, as_count(value), key)
+        elif target not in self._filled and (count := as_count(value)) is not None:
+            self.keep(target, count)
 
     def revise(self, target: str, value: Any, *origins: Origin) -> None:
         """Replace `target` with a value that completes it."""
@@ -173,13 +179,11 @@ class Extraction:
 
     def keep(self, target: str, value: Any) -> None:
         """Set `target` to a value that `shaped` returned."""
-        if target == names.INPUT_MESSAGES and target not in self.keys:
-            for place, message in enumerate(value):
-                if type(message) is dict and message.get("role") == "developer":
-                    # Readers of the target shape know only four roles.
-                    value[place] = message | {"role": "system"}
+        if target == names.INPUT_MESSAGES and target not in self.keys and "developer" in map(_role, value):
+            # Readers of the target shape know only four roles.
+            value[:] = [each | {"role": "system"} if _role(each) == "developer" else each for each in value]
         self.found[target] = value
-        self._filled.add(target)
+        self._filled[target] = 1
         self.contributors[self.dialect] = None
 
     def offer_output(self, messages: list[Any], *origins: Origin) -> None:
@@ -233,8 +237,6 @@ def _are_messages(entries: list[Any], usual_role: str, has_parts: bool = False) 
         if type(role := message.get("role")) is not str or role not in ROLES:
             message["role"] = usual_role
             with_rest(message, {"role": role})
-        for index, part in enumerate(parts):
-            has_parts = True
-            if type(part) is not dict or "type" not in part:
-                parts[index] = content_blocks.with_type(part)
+        if parts:
+            message["parts"], has_parts = content_blocks.with_types(parts), True
     return has_parts

@@ -59,17 +59,16 @@ class Indexed:
         return list(accumulate([len(placed) for _, placed in self._laid_out]))
 
 
-class Keys:
+class Keys(dict[str, int]):
+    """In order, each key and how often it occurs."""
+
     def __init__(self, keys: tuple[str, ...]) -> None:
-        self.counts = Counter(keys)
-        self._sorted = sorted(self.counts)
+        super().__init__(Counter(keys))
+        self._sorted = sorted(self)
         self._indexed: dict[str, Indexed] = {}
 
-    def __contains__(self, key: str) -> bool:
-        return key in self.counts
-
     def any_of(self, *keys: str) -> bool:
-        return not self.counts.keys().isdisjoint(keys)
+        return not self.keys().isdisjoint(keys)
 
     def any_under(self, *prefixes: str) -> bool:
         keys = self._sorted
@@ -99,7 +98,7 @@ class Keys:
         under = self._sorted[
             bisect_left(self._sorted, f"{prefix}.") : bisect_left(self._sorted, f"{prefix}/")
         ]
-        return Indexed(prefix, list(filter(set(under).__contains__, self.counts))) if under else _NO_ENTRIES
+        return Indexed(prefix, list(filter(set(under).__contains__, self))) if under else _NO_ENTRIES
 
 
 @cache

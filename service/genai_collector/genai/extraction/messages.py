@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from itertools import takewhile
 from typing import Any
 
 from ...util import jsontext, reprs
@@ -30,7 +29,7 @@ def parsed_or_text(value: Any) -> Any:
 
 def undumped(value: Any) -> Any:
     """Like `parsed_or_text`, also for a Python repr. Not for a text that someone wrote."""
-    if type(value := parsed_or_text(value)) is str and is_dump(value):
+    if type(value) is str and type(value := parsed_or_text(value)) is str and is_dump(value):
         with suppress(Unreadable):
             return reprs.loads(value)
     return value
@@ -64,20 +63,18 @@ def with_role(message: Fields, default: str) -> Fields:
 
 def as_message(entry: Any) -> Fields | None:
     """A message of any vendor or framework, with parts; None for anything else."""
-    if type(entry) is str:
-        entry = undumped(entry)
-    elif (
-        type(entry) is list
-        and len(entry) == 2
-        and type(entry[0]) is str
-        and chat_messages.role_of(entry[0]) in ROLES
-    ):
-        entry = {"role": entry[0], "content": entry[1]}  # LangChain takes pairs.
-    if type(entry) is not dict:
+    if type(entry) is not dict and type(entry := _as_object(entry)) is not dict:
         return None
     entry = frameworks.message(entry) or entry
     message = chat_messages.convert(entry) or entry
     return message if type(message.get("parts")) is list else None
+
+
+def _as_object(entry: Any) -> Any:
+    is_pair = type(entry) is list and len(entry) == 2 and type(entry[0]) is str
+    if is_pair and chat_messages.role_of(entry[0]) in ROLES:
+        return {"role": entry[0], "content": entry[1]}  # LangChain takes pairs.
+    return undumped(entry)
 
 
 def with_parts(entry: Any, role: str) -> Fields:
@@ -114,4 +111,7 @@ def as_one_answer(entries: list[Any]) -> list[Fields]:
 
 def latest_answer(messages: list[Fields]) -> list[Fields]:
     """A framework may return its whole history, which ends in the answer."""
-    return list(takewhile(lambda message: message["role"] == "assistant", reversed(messages)))[::-1]
+    start = len(messages)
+    while start and messages[start - 1]["role"] == "assistant":
+        start -= 1
+    return messages[start:]

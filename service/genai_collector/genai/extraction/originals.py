@@ -38,7 +38,7 @@ def carried_over(extraction: Extraction) -> dict[Origin, str]:
         for origin, dialect in carried.items()
         if origin not in needed
         # Only the last value of a repeated key was read.
-        and not (type(origin) is str and (origin in _NEVER_REMOVED or extraction.keys.counts[origin] > 1))
+        and not (type(origin) is str and (origin in _NEVER_REMOVED or extraction.keys[origin] > 1))
     }
 
 

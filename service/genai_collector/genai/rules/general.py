@@ -12,7 +12,7 @@ from typing import Any, Literal
 from ...util import jsontext
 from ...util.jsontext import Unreadable
 from .. import names
-from ..parts import FIELDS, PAYLOAD_OF
+from ..parts import FIELDS, MEDIA, PAYLOAD_OF
 from ..vendors import chat_messages, content_blocks, tools
 from ..vendors.fields import dig
 from .spelling import SPELLINGS, SpellingName
@@ -29,6 +29,7 @@ RESULTS_SPLIT = "tool_results_split"
 PAYLOADS = frozenset({*PAYLOAD_OF.values(), "result", "parameters"})
 # These hold JSON Schemas, where `"default": null` means something.
 _MESSAGE_PAYLOADS = PAYLOADS.union(tools.OFFER_FIELDS)
+_NEVER_MEDIA = frozenset(FIELDS).difference(MEDIA)
 _TOOL_NAME = re.compile(r"[\w.:-]{1,128}")
 _TOOL_PAYLOADS = PAYLOADS.union(tools.SCHEMA_FIELDS, ("output_schema", "outputSchema"))
 # The start of JSON that was cut or written as a Python repr, or a placeholder such as [REDACTED].
@@ -63,32 +64,35 @@ class Rules:
     def _message(self, entry: Any, fired: list[str]) -> list[Any]:
         if type(entry) is not dict and type(entry := _decoded(entry, fired)) is not dict:
             return [entry]
+        role, parts = entry.get("role"), entry.get("parts")
+        if len(entry) == 2 and type(parts) is list and type(role) is str and role in chat_messages.ROLES:
+            message = entry.copy()
+        elif type(parts := (message := self._envelope(entry, fired)).get("parts")) is not list:
+            return [message]
+        message["parts"] = self._parts(parts, fired)
+        if self.splits_results and (split := _with_results_apart(message)) != [message]:
+            fired.append(RESULTS_SPLIT)
+            return split
+        return [message]
+
+    def _envelope(self, entry: dict[str, Any], fired: list[str]) -> dict[str, Any]:
+        """A copy of a message, with the rules applied to everything but its parts."""
         if entry.get("parts", ()) is None:
             entry = chat_messages.convert(entry) or {**entry, "parts": []}
             fired.append(NULLS)
         elif converted := chat_messages.convert(entry):
             entry = converted
             fired.append(FLAT_MESSAGE)
-        if len(entry) == 2 and type(entry.get("role")) is str and type(entry.get("parts")) is list:
-            message = entry.copy()
-        else:
-            message = self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, handled="parts")
-        if type(message.get("parts")) is list:
-            message["parts"] = self._parts(message["parts"], fired)
-            if self.splits_results and (split := _with_results_apart(message)) != [message]:
-                fired.append(RESULTS_SPLIT)
-                return split
-        return [message]
+        return self._without_nulls(entry, fired, _MESSAGE_PAYLOADS, "parts")
 
     def _instruction(self, entry: Any, fired: list[str]) -> list[Any]:
         return self._parts([_decoded(entry, fired, required="type")], fired)
 
     def _tool(self, entry: Any, fired: list[str]) -> list[Any]:
-        entry = _decoded(entry, fired)
-        if type(entry) is str and _TOOL_NAME.fullmatch(entry):
-            fired.append(REPAIRED)
-            return [{"name": entry}]
-        if type(entry) is not dict:
+        if type(entry) is not dict and type(entry := _decoded(entry, fired)) is not dict:
+            if type(entry) is str and _TOOL_NAME.fullmatch(entry):
+                fired.append(REPAIRED)
+                return [{"name": entry}]
             return [] if entry is None else [entry]
         if (converted := tools.convert(entry)) is not None:
             fired.append(VENDOR_TOOL)
@@ -126,7 +130,7 @@ class Rules:
         if kind == self.spelling.foreign_thinking:
             part["type"] = self.spelling.thinking
             fired.append(self.spelling.thinking_rule)
-        elif rule := self.spelling.respell_media(part):
+        elif kind not in _NEVER_MEDIA and (rule := self.spelling.respell_media(part)):
             fired.append(rule)
         return part
 

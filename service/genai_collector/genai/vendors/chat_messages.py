@@ -10,10 +10,11 @@ from .fields import Fields, objects, present, take, with_rest
 
 _THINKING_LISTS = ("thinking_blocks", "reasoning_details", "reasoning_items")
 _CALL_FIELDS = ("tool_calls", "toolCalls", "function_call", "functionCall")
-_FLAT_FIELDS = frozenset(
-    {*_THINKING_LISTS, *_CALL_FIELDS, "reasoning_content", "reasoning", "refusal", "audio", "images"}
-)
+_THINKING_FIELDS = frozenset({*_THINKING_LISTS, "reasoning_content", "reasoning"})
+_OTHER_CONTENT = frozenset({"refusal", "audio", "images"})
+_FLAT_FIELDS = _THINKING_FIELDS.union(_CALL_FIELDS, _OTHER_CONTENT)
 ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})
+_SPEAKERS = ("user", "assistant", "system")
 _OTHER_SPELLINGS = {
     **dict.fromkeys(("model", "ai", "chatbot", "tool-call"), "assistant"),
     "human": "user",
@@ -25,12 +26,15 @@ _OTHER_ITEMS = {
     "compaction_trigger": "system",
     "configuration_update": "system",
 }
+_OBJECT_OR_NULL = frozenset({dict, type(None)})
 _NOT_TARGET = _FLAT_FIELDS | {"tool_call_id"}
 
 
 def convert(entry: Fields) -> Fields | None:
     """`entry` as a message with parts; None if it is one already, or no message that we know."""
     role, parts = entry.get("role"), entry.get("parts")
+    if len(entry) == 2 and role in _SPEAKERS and type(text := entry.get("content")) is str:
+        return {"role": role, "parts": [{"type": "text", "content": text}]}
     is_respelled = type(role) is str and role not in ROLES and role_of(role) != role
     if parts is not None and (
         type(parts) is not list or (not is_respelled and _NOT_TARGET.isdisjoint(entry))
@@ -134,15 +138,15 @@ def _sole_text(parts: list[Any]) -> Any:
 
 
 def _with_flat_fields(content: list[Any], fields: Fields, may_repeat: bool) -> list[Any]:
-    thinking, after = _thinking(fields), _calls(fields)
-    if may_repeat and (thinking or after):
+    thinking, after = [] if _THINKING_FIELDS.isdisjoint(fields) else _thinking(fields), _calls(fields)
+    if may_repeat and content and (thinking or after):
         # LangChain and OpenInference list a call both among the blocks and beside them.
         content = content_blocks.parts_of(content)
         held = set(map(_identity, objects(content))) - {None}
         thinking, after = (
             [part for part in each if _identity(part) not in held] for each in (thinking, after)
         )
-    if fields:
+    if not _OTHER_CONTENT.isdisjoint(fields):
         after[:0] = [*_refusal(fields), *_audio(fields), *map(_image, _take_objects(fields, "images") or ())]
     if (thinking or after) and content == [{"type": "text", "content": ""}]:
         content = []
@@ -168,7 +172,7 @@ def _is_thought(part: Fields) -> bool:
 
 def _take_objects(fields: Fields, key: str) -> list[Fields] | None:
     entries = fields.get(key)
-    if type(entries) is not list or not all(entry is None or type(entry) is dict for entry in entries):
+    if type(entries) is not list or not _OBJECT_OR_NULL.issuperset(map(type, entries)):
         return None
     return objects(fields.pop(key))
 
@@ -208,9 +212,7 @@ def _audio(fields: Fields) -> list[Fields]:
 
 def _calls(fields: Fields) -> list[Fields]:
     calls: list[Fields] = []
-    for key in _CALL_FIELDS:
-        if key not in fields:
-            continue
+    for key in filter(fields.__contains__, _CALL_FIELDS):
         if type(fields.get(key)) is dict and key.startswith("function"):
             calls += content_blocks.tool_call({"function": fields.pop(key)})
         for call in map(present, _take_objects(fields, key) or ()):

@@ -29,16 +29,14 @@ _VERCEL_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
 def convert(block: Fields) -> list[Part] | None:
     """The parts that a vendor's block stands for; None if it is a part already, or unknown."""
     kind = block.get("type")
-    if kind is None:
-        return _untyped(present(block))
     if type(kind) is not str:
+        return _untyped(present(block)) if kind is None else None
+    if (telling := _VENDOR_FIELDS.get(kind)) is not None and telling.isdisjoint(block):
         return None
     if kind not in _TYPED:
-        return _by_ending(kind, block) if kind not in FIELDS else None
-    if kind in _VENDOR_FIELDS and _VENDOR_FIELDS[kind].isdisjoint(block):
-        return None
+        return _by_ending(kind, block)
     fields = present(block)
-    if kind in _VENDOR_FIELDS and _VENDOR_FIELDS[kind].isdisjoint(fields):
+    if telling and telling.isdisjoint(fields):
         return None
     del fields["type"]
     return _TYPED[kind](fields)
@@ -108,9 +106,9 @@ def _signed(part: Part, fields: Fields, key: str = "signature") -> list[Part]:
 
 
 def _text(fields: Fields) -> list[Part] | None:
-    if "content" in fields or (text := take(fields, str, "text")) is None:
+    if "content" in fields or type(fields.get("text")) is not str:
         return None
-    return _signed({"type": "text", "content": text}, fields, "text_signature")
+    return _signed({"type": "text", "content": fields.pop("text")}, fields, "text_signature")
 
 
 def refusal(fields: Fields) -> list[Part] | None:
@@ -124,7 +122,10 @@ def _thinking(fields: Fields) -> list[Part] | None:
     if "content" in fields and not (type(fields["content"]) is list and "summary" in fields):
         return None
     size = len(fields)
-    texts = _take_texts(fields, "summary") + _take_texts(fields, "content") + _take_texts(fields, "thinking")
+    texts: list[str] = []
+    for key in ("summary", "content", "thinking"):
+        if type(fields.get(key)) is list:
+            texts += _take_texts(fields, key)
     if (text := take(fields, str, "thinking", "text", "reasoning", "summary")) is not None:
         texts.append(text)
     first: Part = {"type": "thinking", "content": texts[0] if texts else ""}
@@ -135,7 +136,7 @@ def _thinking(fields: Fields) -> list[Part] | None:
         _signed(first, fields)
     else:
         return None
-    return [first, *({"type": "thinking", "content": text} for text in texts[1:])]
+    return [first] + [{"type": "thinking", "content": text} for text in texts[1:]]
 
 
 def _take_texts(fields: Fields, key: str) -> list[str]:
@@ -389,7 +390,8 @@ _BY_FIELD: dict[str, Converter] = {
 }
 # These types are the target's too. Only a field that the target lacks makes such a block a vendor's.
 _THINKING_FIELDS = frozenset({"thinking", "text", "reasoning", "summary", "encrypted_content"})
-_VENDOR_FIELDS = {
+_VENDOR_FIELDS: dict[str, frozenset[str]] = {
+    **dict.fromkeys(FIELDS.keys() - _TYPED.keys(), frozenset()),
     "text": frozenset({"text"}),
     "compaction": frozenset({"encrypted_content"}),
     "thinking": _THINKING_FIELDS,

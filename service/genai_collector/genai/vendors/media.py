@@ -89,7 +89,7 @@ def _blob(data: str, modality: str | None) -> Part:
 def _unwrap(fields: Fields) -> Any:
     """Lift the members of wrappers into `fields`. Returns what the innermost says its type is."""
     source_type = None
-    for key in _WRAPPERS:
+    for key in _WRAPPERS if dict in map(type, fields.values()) else ():
         if key in fields and type(fields[key]) is dict and as_base64(fields[key]) is None:
             members = present(fields.pop(key))
             source_type = members.pop("type", source_type)

@@ -101,7 +101,11 @@ def _read_counts(usage: dict[str, Any], path: str, reported: dict[str, int]) -> 
                 kind = entry.get("modality") or f"write.{entry.get('ttl')}"
                 number = entry.get("token_count") or entry.get("tokenCount") or entry.get("inputTokens")
                 _read_counts({str(kind): as_count(number)}, f"{key}.", reported)
-        elif (target := meaning_of(path + key)) and (count := as_count(value)) is not None:
+        elif (
+            value is not None
+            and (target := meaning_of(path + key))
+            and (count := as_count(value)) is not None
+        ):
             reported[target] = reported.get(target) or count
 
 

@@ -1,6 +1,7 @@
 """Protobuf's primitives."""
 
 import struct
+from collections.abc import Iterator
 
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
 # The tag of `AnyValue.bytes_value`.
@@ -27,6 +28,10 @@ def varint(number: int) -> bytes:
         number >>= 7
     encoded.append(number)
     return bytes(encoded)
+
+
+def varints(sizes: list[int]) -> Iterator[bytes]:
+    return map(_SHORT.__getitem__ if max(sizes) < 0x4000 else varint, sizes)
 
 
 def delimited(tag: bytes, content: bytes) -> bytes:

@@ -1,6 +1,5 @@
 """Brings GenAI messages and attributes on spans, span events and log records to one shape."""
 
-from collections import Counter
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -25,6 +24,7 @@ from ...telemetry.metrics import counter
 from ...util import jsontext
 from ...util.caching import BoundedCache
 from ...util.density import DENSE
+from ...util.lockstep import Phases, in_lockstep
 from ...util.search import contains
 from . import NormalizeSettings
 from .messages import MessageRewriter
@@ -60,6 +60,7 @@ _NO_EVENTS: frozenset[str] = frozenset()
 
 # JSON with more values than this is rewritten a run at a time, or else left as it is.
 _MAX_JSON_VALUES = 1 << 18
+_HOLD_JSON = frozenset(names.MESSAGE_ATTRIBUTES)
 _has_field = Value.HasField
 
 
@@ -77,11 +78,13 @@ class Normalize(Transform):
         self._scopes = BoundedCache(self._scope_of, len, 1 << 20)
         self._rewrites_of = cache(partial(REWRITES.labels, host.name))
         self._conversions_of = cache(partial(CONVERSIONS.labels, host.name))
-        # In the batch at work, a dialect's name for each record that it changed.
+        self._has_last_touches = settings.rename_spans or settings.strict_messages
+        # In the batch at work, a rule's name for each change, and a dialect's for each record that it changed.
+        self._rules_fired: list[str] = []
         self._converted_by: list[str] = []
 
     def apply(self, batch: Batch) -> None:
-        rules: list[str] = []
+        self._rules_fired.clear()
         self._converted_by.clear()
         is_traces = batch.signal is TRACES
         previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
@@ -90,13 +93,13 @@ class Normalize(Transform):
                 self._dialects.markers if is_traces else self._dialects.log_markers,
                 partial(self._is_crowded, batch.signal),
             ):
-                rules += self._normalize(record, is_traces)
+                self._normalize(record, is_traces)
         finally:
             jsontext.MAX_VALUES.reset(previous)
-        for rule, count in Counter(rules).items():
-            self._rewrites_of(rule).inc(count)
-        for dialect, count in Counter(self._converted_by).items():
-            self._conversions_of(dialect).inc(count)
+        for rule in set(self._rules_fired):
+            self._rewrites_of(rule).inc(self._rules_fired.count(rule))
+        for dialect in set(self._converted_by):
+            self._conversions_of(dialect).inc(self._converted_by.count(dialect))
 
     def _scope_of(self, header: bytes) -> str:
         return self._dialects.scope_of(
@@ -111,11 +114,12 @@ class Normalize(Transform):
             self._count_unreadable("too_large")
         return crowded
 
-    def _normalize(self, record: Record, is_traces: bool) -> list[str]:
+    def _normalize(self, record: Record, is_traces: bool) -> None:
         fired: list[str] = []
         plan = self._plans[record.keys]
         if plan.mappings:
-            plan = self._map(record, plan)
+            in_lockstep([self._convert(record, plan, plan.mappings)])
+            plan = self._plans[record.keys]
         self._apply_rules(record, plan, fired)
         events = _NO_EVENTS
         if not is_traces:
@@ -130,10 +134,19 @@ class Normalize(Transform):
             steps = plan.work_out_steps(variant)
         if plan.lacks_tools and FLAT_MESSAGE in fired and _mentions_tools(record):
             steps += (OFFERED_TOOLS,)
+        record.fired += fired
+        self._rules_fired += fired
+        if steps or plan.has_token_parts or self._has_last_touches:
+            record.unfinished = self._complete(record, plan, steps, is_traces)
+
+    def _complete(self, record: Record, plan: Plan, steps: tuple[Step, ...], is_traces: bool) -> Phases:
+        """What follows the message rules."""
         if steps:
-            self._convert(record, plan, steps)
-            if self._settings.mappings:  # One may start from what a dialect wrote.
-                self._map(record, self._plans[record.keys])
+            yield from self._convert(record, plan, steps)
+            # A mapping may start from what a dialect wrote.
+            if self._settings.mappings and (later := self._plans[record.keys]).mappings:
+                yield from self._convert(record, later, later.mappings)
+        fired: list[str] = []
         has_token_parts = plan.has_token_parts or (steps and not tokens.PARTS.isdisjoint(record.keys))
         if has_token_parts and not self._dialects.is_empty:
             _correct_tokens(record, steps, fired)
@@ -142,7 +155,7 @@ class Normalize(Transform):
         if self._settings.strict_messages:
             _make_strict(record, fired)
         record.fired += fired
-        return fired
+        self._rules_fired += fired
 
     def _apply_rules(self, record: Record, plan: Plan, fired: list[str]) -> None:
         attributes, already_fired = record.attributes, len(fired)
@@ -155,17 +168,10 @@ class Normalize(Transform):
         if len(fired) > already_fired:
             record.changed = True
 
-    def _map(self, record: Record, plan: Plan) -> Plan:
-        """Apply the user's mappings, and return the plan for the keys that result."""
-        if not plan.mappings:
-            return plan
-        self._convert(record, plan, plan.mappings)
-        return self._plans[record.keys]
-
-    def _convert(self, record: Record, plan: Plan, steps: tuple[Step, ...]) -> None:
+    def _convert(self, record: Record, plan: Plan, steps: tuple[Step, ...]) -> Phases:
         extraction = self._dialects.extraction(record, plan.keys)
         try:
-            dialect_set.run(steps, extraction)
+            yield from dialect_set.run(steps, extraction)
             carried = originals.carried_over(extraction) if extraction.offers else {}
         except Exception:  # Whatever a dialect trips over, the span keeps what the rules did.
             FAILURES.labels(self._name, extraction.dialect, "error").inc()
@@ -232,10 +238,10 @@ def _write_all(record: Record, found: dict[str, Any], plan: Plan) -> bool:
     """Returns whether the record changed."""
     if not found:
         return False
-    present = found.keys() & plan.keys.counts.keys()
+    present = found.keys() & plan.keys.keys()
     added = [key for key in found if key not in present] if present else list(found)
     for key, value in zip(added, record.extend(added), strict=True):
-        if key in names.MESSAGE_ATTRIBUTES:
+        if key in _HOLD_JSON:
             value.string_value = jsontext.dumps(found[key])
         else:
             values.write(value, found[key])
@@ -243,7 +249,7 @@ def _write_all(record: Record, found: dict[str, Any], plan: Plan) -> bool:
     for key in present:
         value = record.value(key)
         before = value.SerializeToString()
-        (values.write_json if key in names.MESSAGE_ATTRIBUTES else values.write)(value, found[key])
+        (values.write_json if key in _HOLD_JSON else values.write)(value, found[key])
         has_changed |= value.SerializeToString() != before
     record.changed |= has_changed
     return has_changed
