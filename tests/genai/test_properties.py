@@ -10,7 +10,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from genai_collector.genai import names
-from genai_collector.genai.rules import shortcut
 from genai_collector.genai.rules.rewriter import Rewriter
 from genai_collector.genai.rules.spelling import SPELLINGS
 from genai_collector.util.jsontext import Unreadable
@@ -51,7 +50,7 @@ def test_twice_equals_once(rewriter, sample):
 def test_the_shortcut_equals_the_general_path(spelling, sample):
     attribute, value = sample
     text, quick_rules, general_rules = json.dumps(value).encode(), [], []
-    quick = shortcut.rewrite(attribute, text, SPELLINGS[spelling], quick_rules)
+    quick = Rewriter(spelling).text_by_shortcut(attribute, text, quick_rules)
     assume(quick is not None)
     general = Rewriter(spelling).text_in_general(attribute, text, general_rules)
     assert json.loads(quick) == json.loads(general)

@@ -25,6 +25,9 @@ class Consumer(Protocol):
 class Transform:
     """A processor that edits a batch in place and never waits. An instance is used by one thread."""
 
+    # It reads a record of fewer bytes closed, so the transforms before it need not leave that open.
+    opens_from = 0
+
     def apply(self, batch: Batch) -> None:
         """After an exception the batch is run again in halves, until one record is left to take the blame."""
         raise NotImplementedError

@@ -97,7 +97,7 @@ class Batch:
         "_is_rewritten",
         "_removed",
         "_scopes",
-        "closes_early",
+        "closes_below",
         "metadata",
         "payload",
         "signal",
@@ -111,8 +111,9 @@ class Batch:
         # As it arrived.
         self.payload = payload
         self.unknown_fields = b""
-        # Set when nothing will look at a record after the transform at work.
-        self.closes_early = self._is_rewritten = False
+        # Nothing after the transform at work wants a smaller record open.
+        self.closes_below = 0.0
+        self._is_rewritten = False
         self._scopes: list[ScopeItems] | None = None
 
     @property
@@ -185,7 +186,7 @@ class Batch:
             self._close_early(scope, index, record)
 
     def _close_early(self, scope: ScopeItems, index: int, record: Record) -> None:
-        if self.closes_early and not record.dropped:
+        if len(record.arrived) < self.closes_below and not record.dropped:
             if record.changed or record.has_changes:
                 scope.encoded[index], self._is_rewritten = record.message.SerializeToString(), True
             del scope.opened[index]
@@ -194,15 +195,16 @@ class Batch:
         self, markers: Markers | None = None, skip: Callable[[bytes], bool] | None = None
     ) -> list[Record]:
         """As `each`, but they stay open."""
-        self.closes_early = False
+        self.closes_below = 0
         return list(self.each(markers, skip))
 
     def encode(self, scope: ScopeItems, without: Container[int]) -> dict[int, bytes]:
         """As `ScopeItems.current`. Where records may close early, these do, so that they are encoded only once."""
         current = scope.current(without)
-        for index in current.keys() & scope.opened.keys() if self.closes_early else ():
-            self._is_rewritten |= scope.opened.pop(index).has_changes
-            scope.encoded[index] = current[index]
+        for index in current.keys() & scope.opened.keys():
+            if len(current[index]) < self.closes_below:
+                self._is_rewritten |= scope.opened.pop(index).has_changes
+                scope.encoded[index] = current[index]
         return current
 
     def records_above(self, size: int, skip: Callable[[bytes], bool] | None = None) -> list[Record]:

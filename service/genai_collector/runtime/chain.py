@@ -1,6 +1,7 @@
 """Runs a payload through neighbouring transforms, so that an exception in one costs at most one record."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -39,6 +40,7 @@ class _Step(NamedTuple):
     transform: Transform
     incoming: prometheus_client.Counter
     outgoing: prometheus_client.Counter
+    closes_below: float
 
 
 class Chain:
@@ -46,16 +48,20 @@ class Chain:
         self, pipeline: str, signal: Signal, names: list[str], transforms: Mapping[str, Transform]
     ) -> None:
         self._signal = signal
+        in_order = [transforms[name] for name in names]
         self._steps = [
             _Step(
-                name, transforms[name], INCOMING.labels(name, signal.name), OUTGOING.labels(name, signal.name)
+                name,
+                transforms[name],
+                INCOMING.labels(name, signal.name),
+                OUTGOING.labels(name, signal.name),
+                min((later.opens_from for later in in_order[place + 1 :]), default=math.inf),
             )
-            for name in names
+            for place, name in enumerate(names)
         ]
         self._rechecks = [
             step for step in self._steps[:-1] if type(step.transform).recheck is not Transform.recheck
         ]
-        self._last = self._steps[-1] if self._steps and not self._rechecks else None
         self._duration = DURATION.labels(pipeline)
 
     def run(
@@ -73,7 +79,7 @@ class Chain:
         batch, counts = Batch(self._signal, payload, metadata), [payload.items]
         try:
             for step in self._steps:
-                batch.closes_early = step is self._last and not observe
+                batch.closes_below = 0 if observe or self._rechecks else step.closes_below
                 if step.name not in passed_over:
                     step.transform.apply(batch)
                 counts.append(batch.count())

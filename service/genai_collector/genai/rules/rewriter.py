@@ -6,8 +6,9 @@ from typing import Any
 from ...util import jsontext
 from ...util.density import DENSE
 from ...util.jsontext import Unreadable
-from . import general, piecewise, shortcut
+from . import general, piecewise
 from .general import NullScope, Rules
+from .shortcut import Shortcut
 from .spelling import SpellingName
 from .verbatim import restore_payloads
 
@@ -29,24 +30,15 @@ class Rewriter:
         splits_results: bool = False,
     ) -> None:
         self._rules = Rules(spelling, strip_nulls, splits_results)
-        self._spelling = self._rules.spelling
         # The shortcut would pass over text that holds one of these.
-        self._needs_general = [b"null"] * (strip_nulls == "all") + [b"tool_call_response"] * splits_results
+        needs_general = [b"null"] * (strip_nulls == "all") + [b"tool_call_response"] * splits_results
+        self.text_by_shortcut = Shortcut(self._rules.spelling, needs_general).rewrite
 
     def text(self, attribute: str, text: bytes, fired: list[str], is_a_run: bool = False) -> bytes:
         if len(text) > DENSE and not is_a_run and is_crowded(text):
             rewrite_run = partial(self.text, attribute, is_a_run=True)
             return piecewise.rewrite(attribute, text, fired, rewrite_run, self._rules.splits_results)
-        if self._needs_general:
-            rewritten = self.text_by_shortcut(attribute, text, fired)
-        else:
-            rewritten = shortcut.rewrite(attribute, text, self._spelling, fired)
-        return rewritten or self.text_in_general(attribute, text, fired)
-
-    def text_by_shortcut(self, attribute: str, text: bytes, fired: list[str]) -> bytes | None:
-        if any(map(text.__contains__, self._needs_general)):
-            return None
-        return shortcut.rewrite(attribute, text, self._spelling, fired)
+        return self.text_by_shortcut(attribute, text, fired) or self.text_in_general(attribute, text, fired)
 
     def text_in_general(self, attribute: str, text: bytes, fired: list[str]) -> bytes:
         applied: list[str] = []

@@ -4,7 +4,7 @@ Typed decoding leaves payloads as raw text and drops null members in C. Any othe
 it fail, and the general rules take over. A property test holds the two equal.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, Union
 
@@ -76,41 +76,53 @@ _parts_of = attrgetter("parts")
 _encode = msgspec.json.Encoder().encode
 
 
-def rewrite(attribute: str, text: bytes, spelling: Spelling, fired: list[str]) -> bytes | None:
-    """Return the new text, `text` itself if no rule applies, or None to leave it to the general rules."""
-    try:
-        entries: list[Any] = _DECODERS[attribute](text)
-    except (ValueError, RecursionError):
-        return None
-    already_fired, nulls = len(fired), occurrences(text, b"null")
-    foreign, has_media = _THOUGHTS[spelling.foreign_thinking], False
-    for parts in map(_parts_of, entries) if attribute in _HOLD_MESSAGES else (entries,):
-        for part in parts:
-            if nulls and part.payload == _NULL:
-                part.payload = _ABSENT
-            if (kind := type(part)) is foreign:
-                part.__class__ = _THOUGHTS[spelling.thinking]
-                fired.append(spelling.thinking_rule)
-            elif kind in _MEDIA:
-                has_media = True
-        if has_media:
+class Shortcut:
+    def __init__(self, spelling: Spelling, refused: Sequence[bytes] = ()) -> None:
+        """Text that holds one of `refused` is left to the general rules."""
+        self._spelling, self._refused = spelling, refused
+        self._foreign_thought, self._thought = (
+            _THOUGHTS[spelling.foreign_thinking],
+            _THOUGHTS[spelling.thinking],
+        )
+        self._may_change = _MEDIA | {self._foreign_thought}
+
+    def rewrite(self, attribute: str, text: bytes, fired: list[str]) -> bytes | None:
+        """Return the new text, `text` itself if no rule applies, or None to leave it to the general rules."""
+        if self._refused and any(map(text.__contains__, self._refused)):
+            return None
+        try:
+            entries: list[Any] = _DECODERS[attribute](text)
+        except (ValueError, RecursionError):
+            return None
+        already_fired, nulls, may_change = len(fired), occurrences(text, b"null"), self._may_change
+        for parts in map(_parts_of, entries) if attribute in _HOLD_MESSAGES else (entries,):
             has_media = False
-            _respell_media(parts, spelling, fired)
-    if nulls:
-        rewritten = _encode(entries)
-        # Payloads are copied, so each "null" that is gone was a member of the envelope.
-        fired += [NULLS] * (nulls - occurrences(rewritten, b"null"))
-        if len(fired) > already_fired:
-            return rewritten
-        # An escaped letter can spell a "null" that makes up for one that went.
-        return None if occurrences(text, b"\\u006") or occurrences(text, b"\\u007") else text
-    return _encode(entries) if len(fired) > already_fired else text
+            for part in parts:
+                if nulls and part.payload == _NULL:
+                    part.payload = _ABSENT
+                if type(part) not in may_change:
+                    continue
+                if type(part) is self._foreign_thought:
+                    part.__class__ = self._thought
+                    fired.append(self._spelling.thinking_rule)
+                else:
+                    has_media = True
+            if has_media:
+                self._respell_media(parts, fired)
+        if nulls:
+            rewritten = _encode(entries)
+            # Payloads are copied, so each "null" that is gone was a member of the envelope.
+            fired += [NULLS] * (nulls - occurrences(rewritten, b"null"))
+            if len(fired) > already_fired:
+                return rewritten
+            # An escaped letter can spell a "null" that makes up for one that went.
+            return None if occurrences(text, b"\\u006") or occurrences(text, b"\\u007") else text
+        return _encode(entries) if len(fired) > already_fired else text
 
-
-def _respell_media(parts: list[Any], spelling: Spelling, fired: list[str]) -> None:
-    for index, part in enumerate(parts):
-        if type(part) in _MEDIA:
-            members = msgspec.to_builtins(part, builtin_types=(Raw,))
-            if rule := spelling.respell_media(members):
-                fired.append(rule)
-                parts[index] = members
+    def _respell_media(self, parts: list[Any], fired: list[str]) -> None:
+        for index, part in enumerate(parts):
+            if type(part) in _MEDIA:
+                members = msgspec.to_builtins(part, builtin_types=(Raw,))
+                if rule := self._spelling.respell_media(members):
+                    fired.append(rule)
+                    parts[index] = members

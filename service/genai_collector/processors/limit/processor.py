@@ -79,7 +79,7 @@ class Limit(Transform):
         limits = [limit for limit in (self._attribute_limit, self._span_limit) if limit]
         if not limits:
             raise ConfigError("set max_attribute_bytes, max_span_bytes or both")
-        self._always_fits = min(limits)
+        self._always_fits = self.opens_from = min(limits)
 
     def apply(self, batch: Batch) -> None:
         for record in batch.records_above(self._always_fits):

@@ -51,6 +51,7 @@ class Redact(Transform):
     def __init__(self, settings: RedactSettings, host: Host) -> None:
         self._name = host.name
         self._drops = settings.mode == "drop"
+        self.opens_from = 0 if self._drops else _SHORTEST_RECALLED
         self._kept_keys = frozenset(settings.keep_attributes)
         chosen = _detectors(settings)
         self._masker = Masker(
