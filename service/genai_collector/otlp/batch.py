@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..util.density import DENSE
-from ..util.lockstep import in_lockstep
+from ..util.lockstep import Phases, in_lockstep
 from ..util.search import Markers
 from ..util.threads import LARGE
 from . import views_pb2 as views
@@ -20,7 +20,8 @@ _PARSERS: dict[Signal, Callable[[bytes], Any]] = {
     METRICS: views.Metric.FromString,
 }
 # Enough records to share each phase of unfinished work, and few enough to stay in the CPU's cache.
-_MOST_WAITING, _MOST_WAITING_BYTES = 16, 256 << 10
+
+_MOST_WAITING, _MOST_WAITING_BYTES = 64, 512 << 10
 _is_dropped = attrgetter("dropped")
 
 # The headers of a request, by their names in lower case. Empty unless the receiver has `include_metadata`.
@@ -90,6 +91,10 @@ class ScopeItems:
         return self.current().values() if self.opened else self.encoded
 
 
+# A record, where it is, and what is left to do to it.
+_Waiting = tuple[ScopeItems, int, Record, Phases]
+
+
 class Batch:
     """A request, or one piece of a large one."""
 
@@ -146,14 +151,42 @@ class Batch:
     ) -> Iterator[Record]:
         """Open the records one by one, or those whose bytes hold a marker. Any that are open come with them.
 
-        Be done with each before taking the next, since it may be closed while it is still in the CPU's cache. Or
-        leave the rest in its `unfinished`, which is run in lockstep with that of the next few.
+        Be done with each before taking the next, since it may be closed while it is still in the CPU's cache.
         `skip` is asked before a large record is opened. A request with no marker anywhere is not parsed at all.
         """
+        for scope, index, record in self._open_each(markers, skip):
+            yield record
+            self._close_early(scope, index, record)
+
+    def edit_each(
+        self, edit: Callable[[Record], Phases], markers: Markers, skip: Callable[[bytes], bool]
+    ) -> None:
+        """As `each`. Where `edit` has more than one phase, the rest run in lockstep with those of other records."""
+        waiting: list[_Waiting] = []
+        size = 0
+        for scope, index, record in self._open_each(markers, skip):
+            if next(phases := edit(record), True):
+                self._close_early(scope, index, record)
+                continue
+            waiting.append((scope, index, record, phases))
+            if (size := size + len(record.arrived)) > _MOST_WAITING_BYTES or len(waiting) == _MOST_WAITING:
+                self._finish(waiting)
+                waiting, size = [], 0
+        if waiting:
+            self._finish(waiting)
+
+    def _finish(self, waiting: list[_Waiting]) -> None:
+        # Records that are alike come together. A trace's calls stay in order, since a history's keys only grow.
+        waiting.sort(key=lambda entry: len(entry[2].keys))
+        in_lockstep([phases for _, _, _, phases in waiting])
+        for scope, index, record, _ in waiting:
+            self._close_early(scope, index, record)
+
+    def _open_each(
+        self, markers: Markers | None, skip: Callable[[bytes], bool] | None
+    ) -> Iterator[tuple[ScopeItems, int, Record]]:
         if markers and self._scopes is None and not markers.occur_in(self.payload.data):
             return
-        waiting: list[tuple[ScopeItems, int, Record]] = []
-        waiting_bytes = 0
         for scope in self.scopes:
             encoded, opened = scope.encoded, scope.opened
             indexes: Iterable[int] = markers.among(encoded) if markers else range(len(encoded))
@@ -163,27 +196,8 @@ class Batch:
                     if len(closed := encoded[index]) > DENSE and skip and skip(closed):
                         continue
                     record = opened[index] = Record(scope.parse(closed), scope.header, closed)
-                elif record.dropped:
-                    continue
-                yield record
-                if not record.unfinished:
-                    self._close_early(scope, index, record)
-                    continue
-                waiting.append((scope, index, record))
-                waiting_bytes += len(record.arrived)
-                if len(waiting) == _MOST_WAITING or waiting_bytes > _MOST_WAITING_BYTES:
-                    self._finish(waiting)
-                    waiting, waiting_bytes = [], 0
-        if waiting:
-            self._finish(waiting)
-
-    def _finish(self, waiting: list[tuple[ScopeItems, int, Record]]) -> None:
-        # Records that are alike come together. A trace's calls stay in order, since a history's keys only grow.
-        records = sorted([record for _, _, record in waiting], key=lambda record: len(record.keys))
-        in_lockstep([record.unfinished for record in records if record.unfinished])
-        for scope, index, record in waiting:
-            record.unfinished = None
-            self._close_early(scope, index, record)
+                if not record.dropped:
+                    yield scope, index, record
 
     def _close_early(self, scope: ScopeItems, index: int, record: Record) -> None:
         if len(record.arrived) < self.closes_below and not record.dropped:
@@ -195,8 +209,7 @@ class Batch:
         self, markers: Markers | None = None, skip: Callable[[bytes], bool] | None = None
     ) -> list[Record]:
         """As `each`, but they stay open."""
-        self.closes_below = 0
-        return list(self.each(markers, skip))
+        return [record for _, _, record in self._open_each(markers, skip)]
 
     def encode(self, scope: ScopeItems, without: Container[int]) -> dict[int, bytes]:
         """As `ScopeItems.current`. Where records may close early, these do, so that they are encoded only once."""

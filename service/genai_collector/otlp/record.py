@@ -1,12 +1,11 @@
 """A span, a log record, a metric, or anything else that has attributes, opened for reading and editing."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import repeat, starmap
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
 from ..util.caching import BoundedCache
-from ..util.lockstep import Phases
 from ..util.recall import Recall
 from . import values
 from .views_pb2 import Attribute, LogRecord, ResourceHeader, ScopeHeader, Span, Value
@@ -28,8 +27,7 @@ class Record:
     """
 
     __slots__ = (
-        "_events", "_index", "arrived", "attributes", "changed", "dropped", "fired", "header", "keys", "message",
-        "unfinished",
+        "_events", "_index", "arrived", "attributes", "changed", "dropped", "fired", "header", "keys", "message"
     )  # fmt: skip
 
     def __init__(self, message: Any, header: Any = None, arrived: bytes = b"") -> None:
@@ -43,8 +41,6 @@ class Record:
         self.changed = self.dropped = False
         # The names of the rules that changed it.
         self.fired: list[str] = []
-        # Work that a transform has left to `Batch.each`.
-        self.unfinished: Phases | None = None
         self._index: dict[str, Any] | None = None
         self._events: list[Record] | None = None
 
@@ -157,9 +153,10 @@ class Record:
 
     def extend(self, keys: Sequence[str]) -> list[Value]:
         """`append`, for several."""
-        added = list(starmap(self.message.attributes.add, repeat((), len(keys))))
+        add = self.message.attributes.add
+        added = [add() for _ in keys]
         for attribute, key in zip(added, keys, strict=True):
-            attribute.key = key
+            attribute.key = key  # Quicker than as an argument.
         self.attributes += added
         self.keys += tuple(keys)
         if self._index is not None:

@@ -125,9 +125,9 @@ def run(steps: tuple[Step, ...], extraction: Extraction) -> Phases:
             api_payloads.offer_request(extraction, request or extraction.json(dialect.request))
         if dialect.response and dialect.response in extraction.keys:
             api_payloads.offer_output(extraction, extraction.json(dialect.response), with_usage=True)
-        yield
-        if read and (phases := read(extraction)):
-            yield from phases
+        if read:
+            yield
+            yield from read(extraction) or ()
         extraction.claimed += claims
     yield
 

@@ -19,12 +19,12 @@ from ...otlp.batch import Batch
 from ...otlp.crowding import ITEM_TYPES, is_crowded
 from ...otlp.record import Record
 from ...otlp.signals import TRACES, Signal
-from ...otlp.views_pb2 import ScopeHeader, Value
+from ...otlp.views_pb2 import ScopeHeader, Span, Value
 from ...telemetry.metrics import counter
 from ...util import jsontext
 from ...util.caching import BoundedCache
 from ...util.density import DENSE
-from ...util.lockstep import Phases, in_lockstep
+from ...util.lockstep import Phases
 from ...util.search import contains
 from . import NormalizeSettings
 from .messages import MessageRewriter
@@ -78,7 +78,6 @@ class Normalize(Transform):
         self._scopes = BoundedCache(self._scope_of, len, 1 << 20)
         self._rewrites_of = cache(partial(REWRITES.labels, host.name))
         self._conversions_of = cache(partial(CONVERSIONS.labels, host.name))
-        self._has_last_touches = settings.rename_spans or settings.strict_messages
         # In the batch at work, a rule's name for each change, and a dialect's for each record that it changed.
         self._rules_fired: list[str] = []
         self._converted_by: list[str] = []
@@ -86,14 +85,13 @@ class Normalize(Transform):
     def apply(self, batch: Batch) -> None:
         self._rules_fired.clear()
         self._converted_by.clear()
-        is_traces = batch.signal is TRACES
         previous = jsontext.MAX_VALUES.set(_MAX_JSON_VALUES)
         try:
-            for record in batch.each(
-                self._dialects.markers if is_traces else self._dialects.log_markers,
+            batch.edit_each(
+                self._normalize,
+                self._dialects.markers if batch.signal is TRACES else self._dialects.log_markers,
                 partial(self._is_crowded, batch.signal),
-            ):
-                self._normalize(record, is_traces)
+            )
         finally:
             jsontext.MAX_VALUES.reset(previous)
         for rule in set(self._rules_fired):
@@ -114,43 +112,38 @@ class Normalize(Transform):
             self._count_unreadable("too_large")
         return crowded
 
-    def _normalize(self, record: Record, is_traces: bool) -> None:
-        fired: list[str] = []
-        plan = self._plans[record.keys]
+    def _normalize(self, record: Record) -> Phases:
+        """A record that needs no dialect is done in one phase."""
+        plan, is_span = self._plans[record.keys], type(record.message) is Span
         if plan.mappings:
-            in_lockstep([self._convert(record, plan, plan.mappings)])
+            yield from self._convert(record, plan, plan.mappings)
             plan = self._plans[record.keys]
-        self._apply_rules(record, plan, fired)
-        events = _NO_EVENTS
-        if not is_traces:
-            events = self._dialects.event_names & {record.name}
-        elif record.message.events:
-            for event in record.events:
-                if event.keys:
-                    self._apply_rules(event, self._plans[event.keys], fired)
-            events = self._dialects.event_names.intersection([event.message.name for event in record.events])
-        variant = (self._scopes[record.header.arrived], events)
+        events = record.events if is_span and record.message.events else ()
+        known_events = _NO_EVENTS
+        if events or not is_span:
+            held = [event.message.name for event in events] if is_span else [record.name]
+            known_events = self._dialects.event_names.intersection(held)
+        variant = (self._scopes[record.header.arrived], known_events)
         if (steps := plan.steps.get(variant)) is None:
             steps = plan.work_out_steps(variant)
+        if steps:
+            yield
+        fired: list[str] = []
+        self._apply_rules(record, plan, fired)
+        for event in events:
+            if event.keys:
+                self._apply_rules(event, self._plans[event.keys], fired)
         if plan.lacks_tools and FLAT_MESSAGE in fired and _mentions_tools(record):
             steps += (OFFERED_TOOLS,)
-        record.fired += fired
-        self._rules_fired += fired
-        if steps or plan.has_token_parts or self._has_last_touches:
-            record.unfinished = self._complete(record, plan, steps, is_traces)
-
-    def _complete(self, record: Record, plan: Plan, steps: tuple[Step, ...], is_traces: bool) -> Phases:
-        """What follows the message rules."""
         if steps:
             yield from self._convert(record, plan, steps)
             # A mapping may start from what a dialect wrote.
             if self._settings.mappings and (later := self._plans[record.keys]).mappings:
                 yield from self._convert(record, later, later.mappings)
-        fired: list[str] = []
         has_token_parts = plan.has_token_parts or (steps and not tokens.PARTS.isdisjoint(record.keys))
         if has_token_parts and not self._dialects.is_empty:
             _correct_tokens(record, steps, fired)
-        if is_traces and self._settings.rename_spans:
+        if is_span and self._settings.rename_spans:
             _rename(record, fired)
         if self._settings.strict_messages:
             _make_strict(record, fired)
@@ -169,6 +162,7 @@ class Normalize(Transform):
             record.changed = True
 
     def _convert(self, record: Record, plan: Plan, steps: tuple[Step, ...]) -> Phases:
+        yield
         extraction = self._dialects.extraction(record, plan.keys)
         try:
             yield from dialect_set.run(steps, extraction)
@@ -185,6 +179,7 @@ class Normalize(Transform):
             dialects |= dict.fromkeys(carried.values())
         record.fired += dialects
         self._converted_by += dialects
+        yield
 
 
 def _correct_tokens(record: Record, steps: tuple[Step, ...], fired: list[str]) -> None:
