@@ -25,7 +25,8 @@ _SMALLEST_BLOCK = 4 << 10
 _CONTEXT = 8 << 10
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _GZIP_TRAILER = struct.Struct("<II")
-_BEFORE_HISTORY = INPUT_MESSAGES.encode() + b"\x12"
+# The attributes that hold a history, each with the tag of its value. The second is OpenInference's whole request.
+_BEFORE_HISTORIES = (INPUT_MESSAGES.encode() + b"\x12", b"input.value\x12")
 
 
 def gzipped(payload: Payload) -> bytes:
@@ -34,8 +35,9 @@ def gzipped(payload: Payload) -> bytes:
         return compress("gzip", data)
     view, deflater = memoryview(data), _deflater(b"")
     pieces, position = [_GZIP_HEADER], 0
-    for start, history in _long_histories(data):
-        if not (recall := Recall.of((__name__, hash64(history[:WINDOW])), history)):
+    for start, end in sorted(found for key in _BEFORE_HISTORIES for found in _long_histories(data, key)):
+        history: Any = view[start:end]
+        if start < position or not (recall := Recall.of((__name__, hash64(history[:WINDOW])), history)):
             continue
         pieces.append(_whole_blocks(deflater, view[position:start]))
         earlier = recall.start()
@@ -50,19 +52,22 @@ def gzipped(payload: Payload) -> bytes:
     return b"".join((*pieces, _GZIP_TRAILER.pack(isal_zlib.crc32(data), len(data))))
 
 
-def _long_histories(data: bytes) -> Iterator[tuple[int, Any]]:
-    """Where each starts, and its bytes without the closing bracket. A false find costs time, and nothing else."""
+def _long_histories(data: bytes, key: bytes) -> Iterator[tuple[int, int]]:
+    """The bounds of as much of each as the next call will repeat. A false find costs time, and nothing else."""
     position = 0
-    while 0 <= (position := find(data, _BEFORE_HISTORY, position)) < len(data) - WINDOW:
-        position += len(_BEFORE_HISTORY)
+    while 0 <= (position := find(data, key, position)) < len(data) - WINDOW:
+        position += len(key)
         try:
             _, text_tag = read_varint(data, position)
             length, start = read_varint(data, text_tag + 1)
         except IndexError:
             continue
         if WINDOW < length <= len(data) - start:
-            yield start, memoryview(data)[start : start + length - 1]
             position = start + length - 1
+            # A list goes on at its closing bracket. A request has other members behind its last message.
+            end = position if data.startswith(b"[", start) else data.rfind(b'"role"', start, position)
+            if end - start >= WINDOW:
+                yield start, end
 
 
 def _deflater(context: Any) -> Any:

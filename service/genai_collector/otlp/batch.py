@@ -19,8 +19,7 @@ _PARSERS: dict[Signal, Callable[[bytes], Any]] = {
     LOGS: views.LogRecord.FromString,
     METRICS: views.Metric.FromString,
 }
-# Enough records to share each phase of unfinished work, and few enough to stay in the CPU's cache.
-
+# Enough records to share each phase of an edit, and few enough to stay in the CPU's cache.
 _MOST_WAITING, _MOST_WAITING_BYTES = 64, 512 << 10
 _is_dropped = attrgetter("dropped")
 
