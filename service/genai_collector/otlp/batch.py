@@ -19,8 +19,8 @@ _PARSERS: dict[Signal, Callable[[bytes], Any]] = {
     LOGS: views.LogRecord.FromString,
     METRICS: views.Metric.FromString,
 }
-# Enough records to share each phase of an edit, and few enough to stay in the CPU's cache.
-_MOST_WAITING, _MOST_WAITING_BYTES = 64, 512 << 10
+# Enough records to share each phase of an edit, and few enough to stay in a CPU cache that others use too.
+_MOST_WAITING, _MOST_WAITING_BYTES = 24, 256 << 10
 _is_dropped = attrgetter("dropped")
 
 # The headers of a request, by their names in lower case. Empty unless the receiver has `include_metadata`.

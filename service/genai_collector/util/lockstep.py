@@ -1,7 +1,7 @@
 """Takes several pieces of work through the same code together.
 
 A span's whole way is more code than the CPU's caches and branch predictor hold. One phase of it is not, so running
-each phase for many spans before the next takes a quarter less time.
+each phase for many spans before the next takes up to a quarter less time.
 """
 
 from collections import deque
