@@ -11,14 +11,10 @@ from ..util.search import Markers
 from ..util.threads import LARGE
 from . import views_pb2 as views
 from .codec.wire import varint, varints
+from .parser import RecordParser
 from .record import Header, Record
-from .signals import LOGS, METRICS, TRACES, Signal
+from .signals import METRICS, Signal
 
-_PARSERS: dict[Signal, Callable[[bytes], Any]] = {
-    TRACES: views.Span.FromString,
-    LOGS: views.LogRecord.FromString,
-    METRICS: views.Metric.FromString,
-}
 # Enough records to share each phase of an edit, and few enough to stay in a CPU cache that others use too.
 _MOST_WAITING, _MOST_WAITING_BYTES = 24, 256 << 10
 _is_dropped = attrgetter("dropped")
@@ -63,11 +59,11 @@ class ScopeItems:
 
     __slots__ = ("encoded", "header", "opened", "parse")
 
-    def __init__(self, signal: Signal, header: Header, encoded: list[bytes]) -> None:
+    def __init__(self, header: Header, encoded: list[bytes], parse: Callable[[bytes], Any]) -> None:
         self.header = header
         self.encoded = encoded
         self.opened: dict[int, Record] = {}
-        self.parse = _PARSERS[signal]
+        self.parse = parse
 
     def open(self, index: int) -> Record:
         record = self.opened.get(index)
@@ -123,7 +119,7 @@ class Batch:
     @property
     def scopes(self) -> list[ScopeItems]:
         if self._scopes is None:
-            self._scopes = []
+            self._scopes, parse = [], RecordParser(self.signal).parse
             request, is_large = views.Request.FromString(self.payload.data), self.payload.size > LARGE
             for resource in request.resources[:]:
                 scopes = resource.scopes[:]
@@ -132,9 +128,7 @@ class Batch:
                 for scope in scopes:
                     encoded = list(map(self._uncopied, scope.items[:])) if is_large else scope.items[:]
                     scope.ClearField("items")
-                    self._scopes.append(
-                        ScopeItems(self.signal, Header(scope.SerializeToString(), parent), encoded)
-                    )
+                    self._scopes.append(ScopeItems(Header(scope.SerializeToString(), parent), encoded, parse))
             request.ClearField("resources")
             self.unknown_fields = request.SerializeToString()
         return self._scopes
@@ -251,7 +245,7 @@ class Batch:
     def append_to_closed(self, key: str, value: views.Value) -> None:
         """Add an attribute to each closed record, which is known not to have it."""
         # Messages that are joined parse as one.
-        addition = _PARSERS[self.signal](b"")
+        addition = RecordParser(self.signal).parse(b"")
         addition.attributes.add(key=key, value=value)
         tail = addition.SerializeToString()
         for scope in self.scopes:

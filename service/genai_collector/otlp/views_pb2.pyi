@@ -24,6 +24,16 @@ class ScopeGroup(_message.Message):
     items: _containers.RepeatedScalarFieldContainer[bytes]
     def __init__(self, items: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
+class Records(_message.Message):
+    __slots__ = ("traces", "logs", "metrics")
+    TRACES_FIELD_NUMBER: _ClassVar[int]
+    LOGS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    traces: _containers.RepeatedCompositeFieldContainer[Span]
+    logs: _containers.RepeatedCompositeFieldContainer[LogRecord]
+    metrics: _containers.RepeatedCompositeFieldContainer[Metric]
+    def __init__(self, traces: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogRecord, _Mapping]]] = ..., metrics: _Optional[_Iterable[_Union[Metric, _Mapping]]] = ...) -> None: ...
+
 class ResourceHeader(_message.Message):
     __slots__ = ("content", "schema_url")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
