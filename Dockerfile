@@ -1,11 +1,13 @@
-FROM python:3.15.1-slim-trixie AS build
+FROM python:3.14.8-slim-trixie AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY service service
+# This image has no compiler.
 RUN python -m venv --without-pip /opt/venv \
-    && python -m pip --python /opt/venv/bin/python install --no-cache-dir --constraint constraints.txt ".[all]"
+    && python -m pip --python /opt/venv/bin/python install --no-cache-dir --only-binary :all: \
+        --constraint constraints.txt ".[all]"
 
-FROM python:3.15.1-slim-trixie
+FROM python:3.14.8-slim-trixie
 COPY --from=build /opt/venv /opt/venv
 RUN install -d -m 0700 -o 10001 -g 10001 /var/lib/genai-collector
 # A config file outranks these.

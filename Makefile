@@ -1,8 +1,9 @@
-PYTHON ?= python3
+# Every library has a wheel for the version in .python-version. A later one may need a compiler.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help run demo test lint format test-interop test-lowest test-wheel test-deploy chaos fuzz peers bench proto
+.PHONY: help run demo test lint format test-interop test-wheel test-deploy chaos fuzz peers bench proto
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## /{printf "  %-13s %s\n", $$1, $$2}' Makefile
@@ -25,14 +26,6 @@ lint: .venv/.dev ## Run ruff, mypy and import-linter
 format: .venv/.dev ## Format the code
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format .
-
-test-lowest: ## Receive, rewrite and forward with the lowest version of each library that we declare
-	$(PYTHON) -m venv --clear .venv/lowest
-	sed -n 's/^    "\([A-Za-z0-9._-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .venv/lowest/pins.txt
-	.venv/lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv/lowest/pins.txt \
-		--editable . hypothesis opentelemetry-exporter-otlp opentelemetry-sdk pytest pytest-timeout pytest-xdist trustme
-	.venv/lowest/bin/python -m pytest -q -n 3 tests/genai/test_cases.py tests/otlp/test_json.py tests/cli \
-		tests/service/test_receiving.py tests/service/test_exporting.py tests/service/test_reload.py
 
 test-wheel: .venv/.dev ## Install a wheel and a git URL outside the checkout, and push a span through each
 	$(BIN)/python -m pytest -q tests/packaging
@@ -63,9 +56,11 @@ proto: .venv/.dev ## Regenerate the protobuf views
 	$(PIP) grpcio-tools
 	$(BIN)/python -m grpc_tools.protoc -Igenai_collector/otlp=proto --python_out=service --pyi_out=service genai_collector/otlp/views.proto
 
-.venv/.base: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed: make PYTHON=/path/to/python3.14")'
+	$(PYTHON) -m venv --clear .venv
+
+.venv/.base: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(PIP) --editable .
 	@touch $@
 

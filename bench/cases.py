@@ -17,7 +17,7 @@ from bench.report import Row, Table, new_row
 from bench.service import running
 from bench.trials import deliver
 
-Case = dict[str, Any]
+type Case = dict[str, Any]
 _CASES = ROOT / "tests" / "data" / "cases.jsonl"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bench.prose import prose
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 _TOOLS = ("search_orders", "get_weather", "read_file", "run_query", "create_ticket", "lookup_customer")
 _MEDIA = (("image", "image/png"), ("image", "image/jpeg"), ("audio", "audio/mpeg"), ("video", "video/mp4"))

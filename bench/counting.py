@@ -1,15 +1,10 @@
 """Counts the spans or log records in an OTLP request without decoding them."""
 
-import sys
+from compression import zstd
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from isal import igzip
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _GZIP_MAGIC, _ZSTD_MAGIC = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 

@@ -10,7 +10,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from bench.conversation import Conversation, Json
 
-Attributes = dict[str, Any]
+type Attributes = dict[str, Any]
 
 
 class Call(NamedTuple):

@@ -39,7 +39,7 @@ class Figure:
         return f"{_number(self.median)}{self.unit}{spread}"
 
 
-Row = dict[str, str | Figure]
+type Row = dict[str, str | Figure]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def _ready(subject: Subject, wiring: Wiring) -> bool:
         return listening(wiring.http_port) and listening(wiring.grpc_port)
     try:
         get(wiring.admin_port, "/readyz")
-    except (ConnectionError, BusyError):
+    except ConnectionError, BusyError:
         return False
     return True
 

@@ -10,7 +10,7 @@ from typing import Any
 from bench import peers
 from bench.peers import ottl
 
-Config = dict[str, Any]
+type Config = dict[str, Any]
 OURS = "genai-collector"
 OUR_COMMAND = (sys.executable, "-m", "genai_collector")
 

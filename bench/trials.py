@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from bench.destinations import JsonLinesFile, Sink
 from bench.load import Request, Sender
@@ -13,8 +13,6 @@ from bench.report import FAILURES, Figure
 from bench.service import Service, protocol_for, running
 from bench.subjects import OURS_TO_FILE, Subject
 from bench.workloads import Workload
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Outcome:
     def figure(self, value: Callable[[Sample], float], unit: str = "") -> Figure:
         return Figure.of(self._each(value), unit)
 
-    def ratio(self, other: "Outcome", value: Callable[[Sample], float]) -> Figure:
+    def ratio(self, other: Outcome, value: Callable[[Sample], float]) -> Figure:
         """Taken round by round, so that drift in the machine's speed cancels."""
         pairs = zip(self._each(value), other._each(value), strict=True)
         return Figure.of((mine / theirs for mine, theirs in pairs), "x")
@@ -124,7 +122,7 @@ def deliver(
     )
 
 
-def _samples(trial: Trial, plan: Plan) -> Generator[Sample, None, None]:
+def _samples(trial: Trial, plan: Plan) -> Generator[Sample]:
     warm_up, *rounds = plan.batches(trial.workload, trial.per_round)
     protocol = trial.export_protocol or protocol_for(trial.transport)
     with (
@@ -142,7 +140,7 @@ def _samples(trial: Trial, plan: Plan) -> Generator[Sample, None, None]:
             yield deliver(service, sender, destination, requests, trial.settle)
 
 
-def run_interleaved(trials: Mapping[Key, Trial], plan: Plan) -> dict[Key, Outcome]:
+def run_interleaved[Key: Hashable](trials: Mapping[Key, Trial], plan: Plan) -> dict[Key, Outcome]:
     """Each trial has its own process and sink, so one that fails cannot disturb another's count."""
     outcomes = {key: Outcome() for key in trials}
     with contextlib.ExitStack() as stack:

@@ -14,7 +14,7 @@ from bench import otlp_json, shapes
 from bench.counting import zstd
 from bench.load import Request
 
-Workload = Callable[[int], list[Request]]
+type Workload = Callable[[int], list[Request]]
 """Makes the given number of distinct requests."""
 
 REQUESTS_PER_ROUND = {"chat": 40, "agent": 20, "loop": 60, "mixed": 30, "plain": 100, "single": 400}

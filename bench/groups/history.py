@@ -56,4 +56,4 @@ def _restored(shape: str) -> str:
 
     trace = b"".join(shapes.requests(shape, _CALLS))
     whole, restored = normalize(trace), normalize(normalize(trace, "--history=new"), "--restore-history")
-    return f"{sum(map(operator.eq, messages(whole), messages(restored)))} of {_CALLS}"
+    return f"{sum(map(operator.eq, messages(whole), messages(restored), strict=True))} of {_CALLS}"

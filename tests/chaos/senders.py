@@ -55,5 +55,5 @@ class Senders:
             return call(self._collector.grpc_url, request).code().name == "OK"
         try:
             return post(self._collector.http_url, request).status == 200
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return False

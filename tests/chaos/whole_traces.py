@@ -89,7 +89,7 @@ class _Senders:
     def _is_acknowledged(self, signal, body):
         try:
             return post(self._collector.http_url, body, signal).status == 200
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return False
 
 

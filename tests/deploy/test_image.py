@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ import pytest
 from tests.deploy.tools import ROOT, run
 from tests.support import otlp
 from tests.support.net import eventually, free_port
+
+PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
 
 
 def instructions(root):
@@ -26,15 +29,13 @@ def instructions(root):
 
 
 def python_for(identity):
-    """An interpreter that this user can run, which one in root's home folder is not."""
-    check = ["-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
-    for python in (os.path.realpath(sys.executable), "/usr/bin/python3", "/usr/local/bin/python3"):
-        try:
-            if subprocess.run([python, *check], cwd="/", check=False, **identity).returncode == 0:
+    """The image's Python where this user can run it, which is not so in root's home folder."""
+    name = f"python{PYTHON_VERSION}"
+    for python in filter(None, (shutil.which(name, path=folder) for folder in os.get_exec_path())):
+        with suppress(OSError):
+            if subprocess.run([python, "-V"], cwd="/", check=False, **identity).returncode == 0:
                 return python
-        except OSError:
-            continue
-    pytest.fail("the image's user can run no Python 3.11 on this machine")
+    pytest.fail(f"the image's user can run no {name} on the PATH")
 
 
 @pytest.fixture
@@ -64,6 +65,7 @@ def build(image, root, python):
 @pytest.mark.timeout(600)
 def test_the_image_serves_as_its_own_user_and_keeps_its_queue(root, backend):
     image = instructions(root)
+    assert all(base.startswith(f"python:{PYTHON_VERSION}.") for base in image["FROM"])
     user, group = map(int, image["USER"][0].split(":"))
     assert user
     identity = {} if os.geteuid() else {"user": user, "group": group, "extra_groups": []}

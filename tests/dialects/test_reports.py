@@ -24,7 +24,7 @@ def trimmed(actual, expected):
     if isinstance(actual, dict) and isinstance(expected, dict):
         return {key: trimmed(actual[key], expected[key]) for key in expected if key in actual}
     if isinstance(actual, list) and isinstance(expected, list) and len(actual) == len(expected):
-        return list(map(trimmed, actual, expected))
+        return list(map(trimmed, actual, expected, strict=True))
     return expected if isinstance(expected, float) and actual == pytest.approx(expected) else actual
 
 

@@ -24,7 +24,7 @@ every_signal = pytest.mark.parametrize("signal", SIGNALS.values(), ids=SIGNALS)
 def outcome(work, *arguments):
     try:
         return work(*arguments)
-    except (BadData, jsontext.Unreadable):
+    except BadData, jsontext.Unreadable:
         return None
 
 

@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -94,3 +96,11 @@ def test_kafka_says_which_extra_it_needs(command, tmp_path):
     assert result.returncode
     assert "the `kafka` extra" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_the_lowest_version_that_we_allow_of_each_library_is_the_one_that_we_test():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [each for name, each in project["optional-dependencies"].items() if name != "all"]
+    pinned = (ROOT / "constraints.txt").read_text().lower().replace("_", "-").splitlines()
+    for requirement in chain(project["dependencies"], *extras):
+        assert requirement.lower().partition(",")[0].replace(">=", "==") in pinned

@@ -256,7 +256,7 @@ def test_every_dialect_is_bounded_and_its_json_still_parses(name):
 def json_type(value):
     try:
         return type(json.loads(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -11,7 +11,7 @@ from ..otlp.signals import Signal
 from ..util.terminal import printable
 from .reader import Document, Problem, read_documents
 
-OnRead = Callable[[int], None]
+type OnRead = Callable[[int], None]
 
 
 def documents_in(

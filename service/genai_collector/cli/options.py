@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -14,7 +14,8 @@ from ..config.model import Config
 from ..config.option_exporters import PROTOCOLS
 from ..config.options import Options
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Command = Callable[..., Any]
+type Decorator = Callable[[Command], Command]
 
 
 class _CommaSeparated(click.types.StringParamType):
@@ -33,15 +34,15 @@ def _variable_of(option: str) -> str:
     return "GENAI_COLLECTOR_" + option.lstrip("-").upper().replace("-", "_")
 
 
-def option(name: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+def option(name: str, help: str, **settings: Any) -> Decorator:
     return click.option(name, envvar=_variable_of(name), help=help, **settings)
 
 
-def _choice(name: str, help: str, *choices: str) -> Callable[[Command], Command]:
+def _choice(name: str, help: str, *choices: str) -> Decorator:
     return option(name, f"{help}  [default: {choices[0]}]", type=click.Choice(choices))
 
 
-def _switch(name: str, help: str) -> Callable[[Command], Command]:
+def _switch(name: str, help: str) -> Decorator:
     """A flag that `--backend` may set, so it can be switched off too."""
     return click.option(f"{name}/--no-{name[2:]}", envvar=_variable_of(name), help=help, default=None)
 
@@ -53,11 +54,11 @@ def _address(_: click.Context, __: click.Parameter, value: str | None) -> str | 
         raise click.BadParameter(str(error)) from None
 
 
-def address_option(name: str, help: str, port: int) -> Callable[[Command], Command]:
+def address_option(name: str, help: str, port: int) -> Decorator:
     return option(name, f"{help}  [default: 127.0.0.1:{port}]", metavar="HOST:PORT", callback=_address)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*decorators: Callable[[Any], Any]) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -66,7 +67,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def config_files(help: str, required: bool = False) -> Callable[[Command], Command]:
+def config_files(help: str, required: bool = False) -> Decorator:
     return option("--config", help, type=_ConfigFile(), metavar="FILE", multiple=True, required=required)
 
 

@@ -39,7 +39,7 @@ def _subcommand(function: Any) -> click.Command:
     return queue.command()(options.data_dir_option(options.config_option(function)))
 
 
-def _select(exporter: str | None, signal: str | None, **given: Any) -> "Selection":
+def _select(exporter: str | None, signal: str | None, **given: Any) -> Selection:
     from ..storage import segments
     from ..storage.inventory import spools
     from ..storage.maintenance import Selection
@@ -80,7 +80,7 @@ def status(as_json: bool, **given: Any) -> None:
         )
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        click.echo("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 @_subcommand

@@ -41,7 +41,7 @@ class Problem(NamedTuple):
     cause: str
 
 
-Document = Request | MessageList | Problem
+type Document = Request | MessageList | Problem
 
 
 def read_documents(name: str, file: io.BufferedReader, signal: Signal | None) -> Iterator[Document]:
@@ -59,7 +59,7 @@ def read_documents(name: str, file: io.BufferedReader, signal: Signal | None) ->
         else:
             for line_number, text in _json_texts(stream):
                 yield from _json(f"{name}:{line_number}", text)
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         yield Problem(name, "the gzip data is damaged or cut short")
 
 
@@ -94,7 +94,7 @@ def _signal_of(data: bytes) -> Signal:
         try:
             mended = repair.truncate_nesting(signal, sample, 20)
             request = signal.request.FromString(mended)
-        except (BadData, DecodeError):
+        except BadData, DecodeError:
             return False, False, 0
         size = request.ByteSize()
         request.DiscardUnknownFields()

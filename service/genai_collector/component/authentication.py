@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..otlp.batch import Metadata
 
 # The values of request headers that travel with the data, by their names in lower case.
-PassedHeaders = Mapping[str, str]
+type PassedHeaders = Mapping[str, str]
 NONE_PASSED: PassedHeaders = {}
 
 

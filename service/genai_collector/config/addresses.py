@@ -12,7 +12,7 @@ class Address(NamedTuple):
     port: int
 
     @property
-    def reachable(self) -> "Address":
+    def reachable(self) -> Address:
         """Where a client on this machine finds a server that listens here."""
         return Address(LOOPBACK_OF.get(self.host, self.host), self.port)
 

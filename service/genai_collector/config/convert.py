@@ -172,7 +172,7 @@ def _scalar(kind: type, value: Any, key: str) -> Any:
                 return _BOOLEANS[str(value).lower()]
             if math.isfinite(number := kind(str(value))):
                 return number
-    except (KeyError, ValueError, OverflowError):
+    except KeyError, ValueError, OverflowError:
         pass
     expected = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}[kind]
     raise ConfigError(f"{key}: expected {expected}")

@@ -10,7 +10,7 @@ from .errors import ConfigError, Problems, nearest
 from .service import PipelineSettings, ServiceSettings
 from .settings import Neighbours
 
-Pipelines = dict[str, PipelineSettings]
+type Pipelines = dict[str, PipelineSettings]
 _SECTIONS = ("receivers", "processors", "exporters")
 
 

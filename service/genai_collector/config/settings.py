@@ -54,7 +54,7 @@ class ComponentSettings(Settings, frozen=True):
     def check_signal(self, signal: str) -> None:
         """Raise ValueError, starting with the key, if a pipeline of this signal cannot use it."""
 
-    def check_place(self, neighbours: "Neighbours") -> None:
+    def check_place(self, neighbours: Neighbours) -> None:
         """Raise ValueError if a processor cannot work where a pipeline has it."""
 
 

@@ -2,11 +2,8 @@
 
 from collections.abc import Collection, Hashable
 from random import Random
-from typing import Generic, TypeVar
 
-from .bisector import Bisector, Data
-
-Name = TypeVar("Name", bound=Hashable)
+from .bisector import Bisector, Measured
 
 # One more file is claimed while less than this is held.
 _MAX_CLAIMED_BYTES = 16 << 20
@@ -14,7 +11,7 @@ _MAX_RESTING_BYTES = 8 << 20
 _MAX_RESTING_FILES = 64
 
 
-class Backlog(Generic[Name, Data]):
+class Backlog[Name: Hashable, Data: Measured]:
     def __init__(self) -> None:
         # Being sent, so locked against other workers and the `queue` commands.
         self.claimed: dict[Name, Bisector[Data]] = {}
@@ -90,7 +87,7 @@ class Backlog(Generic[Name, Data]):
         return self.claimed, self.resting, self._untried, self._tried, self._failed_alone
 
 
-def _fit(files: Collection[Bisector[Data]], share: float = 1) -> bool:
+def _fit[Data: Measured](files: Collection[Bisector[Data]], share: float = 1) -> bool:
     """Whether the files fit in this share of the room for resting."""
     size = sum(file.size for file in files)
     return size <= share * _MAX_RESTING_BYTES and len(files) <= share * _MAX_RESTING_FILES

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from random import Random
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from ..exporters.base import Verdict
 from ..storage.segments import State
@@ -21,15 +21,14 @@ class Measured(Protocol):
     def items(self) -> int: ...
 
 
-Data = TypeVar("Data", bound=Measured)
 # Divides a payload of several items in two.
-Halve = Callable[[Data], list[Data]]
+type Halve[Data] = Callable[[Data], list[Data]]
 
 
 _NO_FAILURES = FailureRecord()
 
 
-class Piece(Generic[Data]):
+class Piece[Data: Measured]:
     __slots__ = ("items", "payloads", "record", "size")
 
     def __init__(self, payloads: Iterable[Data], record: FailureRecord = _NO_FAILURES) -> None:
@@ -39,7 +38,7 @@ class Piece(Generic[Data]):
         for payload in payloads:
             self.append(payload)
 
-    def __lt__(self, other: "Piece[Data]") -> bool:
+    def __lt__(self, other: Piece[Data]) -> bool:
         return self.record.retry_at < other.record.retry_at
 
     def append(self, payload: Data) -> None:
@@ -47,7 +46,7 @@ class Piece(Generic[Data]):
         self.items += payload.items
         self.size += payload.size
 
-    def take(self, max_items: float, max_bytes: float, halve: Halve[Data]) -> "Piece[Data]":
+    def take(self, max_items: float, max_bytes: float, halve: Halve[Data]) -> Piece[Data]:
         """Remove the first items that fit, and at least one."""
         head: Piece[Data] = Piece((), self.record)
         while self.payloads:
@@ -66,7 +65,7 @@ class Piece(Generic[Data]):
                     self._replace_first(halves)
         return head
 
-    def take_any_item(self, halve: Halve[Data], random: Random) -> "Piece[Data]":
+    def take_any_item(self, halve: Halve[Data], random: Random) -> Piece[Data]:
         self.payloads.rotate(random.randrange(len(self.payloads)))
         while self.payloads[0].items > 1:
             self._replace_first(halve(self.payloads[0]))
@@ -87,7 +86,7 @@ class Piece(Generic[Data]):
             self.size += half.size
 
 
-class Bisector(Generic[Data]):
+class Bisector[Data: Measured]:
     def __init__(self, payloads: Iterable[Data], halve: Halve[Data]) -> None:
         self._halve = halve
         whole = Piece(payloads)

@@ -75,7 +75,7 @@ _MAX_SPILL_AFTER = 0.25
 # Parsers stop at 100 nested messages.
 _PARSEABLE_DEPTH = 96
 _LAST_STATUSES: dict[tuple[str, str], str] = {}
-_BY_LABELS: dict[tuple[str, str], WeakSet["Destination"]] = defaultdict(WeakSet)
+_BY_LABELS: dict[tuple[str, str], WeakSet[Destination]] = defaultdict(WeakSet)
 
 
 class Stopwatch:

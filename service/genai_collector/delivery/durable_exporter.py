@@ -111,12 +111,12 @@ class DurableExporter:
                 raise
             await self._send_direct(payloads, size)
 
-    def _send_with_room(self, size: int) -> "_DirectSend | None":
+    def _send_with_room(self, size: int) -> _DirectSend | None:
         send = next(reversed(self._direct.values()), None)
         return send if send and not send.has_started and send.size + size <= _MAX_JOINED_BYTES else None
 
     def _send_direct(
-        self, payloads: list[Payload], size: int, send: "_DirectSend | None" = None
+        self, payloads: list[Payload], size: int, send: _DirectSend | None = None
     ) -> Awaitable[None]:
         """In a task of its own, since it goes on after the sender has had its answer."""
         if not send:

@@ -59,7 +59,7 @@ class FailureRecord:
     failures_since_suspected: int = 0
     retry_at: float = 0
 
-    def with_failure(self, verdict: Verdict, last_sent: int) -> "FailureRecord":
+    def with_failure(self, verdict: Verdict, last_sent: int) -> FailureRecord:
         return replace(
             self,
             verdict=verdict,
@@ -70,7 +70,7 @@ class FailureRecord:
 
     def with_lone_failure(
         self, verdict: Verdict, last_sent: int, follows_success: bool, now: float, random: Random
-    ) -> "FailureRecord":
+    ) -> FailureRecord:
         # Each kind of answer makes its own case.
         is_same = verdict is self.verdict
         suspect_failures = (

@@ -12,13 +12,13 @@ by what passes:
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from random import Random
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 from ..exporters.base import Outcome, Verdict
-from .backlog import Backlog, Name
-from .bisector import Bisector, Data, Halve, Piece
+from .backlog import Backlog
+from .bisector import Bisector, Halve, Measured, Piece
 from .failures import RULES, Flakiness, doubled, jittered
 from .limits import Limit, Pace, Timeout
 
@@ -30,7 +30,7 @@ _MAX_PROBES_IN_FLIGHT = 2
 _MAX_REQUESTED_DELAY = 3600
 
 
-class Request(NamedTuple, Generic[Data]):
+class Request[Data: Measured](NamedTuple):
     file: Bisector[Data]
     piece: Piece[Data]
     timeout: float
@@ -45,7 +45,7 @@ class Request(NamedTuple, Generic[Data]):
     follows_success: bool
 
 
-class SendPolicy(Generic[Name, Data]):
+class SendPolicy[Name: Hashable, Data: Measured]:
     def __init__(
         self,
         max_bytes: int,

@@ -13,8 +13,8 @@ from .rules.spelling import SpellingName
 from .schema import MessagePart, OutputMessage, ToolDefinition
 
 # JSON text, or a value that `json.dumps` could write.
-Json = str | bytes | Mapping[str, Any] | Sequence[Any]
-AttributeValue = str | int | float | list[str]
+type Json = str | bytes | Mapping[str, Any] | Sequence[Any]
+type AttributeValue = str | int | float | list[str]
 
 
 class Call(TypedDict, total=False):

@@ -4,7 +4,7 @@ from typing import Any, get_args, get_type_hints
 
 from .schema import MessagePart, OutputMessage, ToolDefinition
 
-Part = dict[str, Any]
+type Part = dict[str, Any]
 
 # A part's type -> its other fields -> their types.
 FIELDS: dict[str, dict[str, Any]] = {

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 log = logging.getLogger(__name__)
 
 # A host and a port.
-Peer = tuple[str, int]
+type Peer = tuple[str, int]
 
 _DESCRIPTORS = "/proc/self/fd" if sys.platform == "linux" else "/dev/fd"
 # `tcpi_last_data_recv` and `tcpi_bytes_received` of Linux's `struct tcp_info`.

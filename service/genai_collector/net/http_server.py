@@ -12,7 +12,7 @@ from aiohttp import web
 
 from . import connections
 
-Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+type Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 log = logging.getLogger(__name__)
 # What a connection buffers is outside the memory budget.
@@ -42,7 +42,7 @@ class _Connection(web.RequestHandler):
 
 class _Server(web.Server):
     # All HTTP ports of the process share one allowance of connections.
-    everyone: ClassVar[WeakSet["_Server"]] = WeakSet()
+    everyone: ClassVar[WeakSet[_Server]] = WeakSet()
     _arrivals: ClassVar[int] = 0
     ports: tuple[int, ...] = ()
 

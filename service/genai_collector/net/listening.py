@@ -62,7 +62,7 @@ def reaches(destination: Address, listener: Address) -> bool:
 def _resolve(host: str) -> set[str]:
     try:
         return {str(target[0]).removeprefix("::ffff:") for *_, target in socket.getaddrinfo(host, None)}
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return set()
 
 

@@ -4,13 +4,11 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from ..config.errors import ConfigError
 
 log = logging.getLogger(__name__)
 
-Loaded = TypeVar("Loaded")
 
 _CHECK_INTERVAL = 1.0
 
@@ -22,7 +20,7 @@ def read_secret(path: str) -> bytes:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
 
 
-class Watched(Generic[Loaded]):
+class Watched[Loaded]:
     def __init__(self, paths: Iterable[str | None], load: Callable[[], Loaded]) -> None:
         """`load` raises `ConfigError` for files that it cannot use."""
         self._paths = list(filter(None, paths))

@@ -20,7 +20,7 @@ _MOST_WAITING, _MOST_WAITING_BYTES = 24, 256 << 10
 _is_dropped = attrgetter("dropped")
 
 # The headers of a request, by their names in lower case. Empty unless the receiver has `include_metadata`.
-Metadata = Mapping[str, list[str]]
+type Metadata = Mapping[str, list[str]]
 NO_METADATA: Metadata = {}
 
 
@@ -87,7 +87,7 @@ class ScopeItems:
 
 
 # A record, where it is, and what is left to do to it.
-_Waiting = tuple[ScopeItems, int, Record, Phases]
+type _Waiting = tuple[ScopeItems, int, Record, Phases]
 
 
 class Batch:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from itertools import accumulate, chain, compress, count
+from itertools import accumulate, chain, compress, count, pairwise, starmap
 from operator import attrgetter
 from typing import Any
 
@@ -24,7 +24,7 @@ class Outlines:
         self._starts = [0, *accumulate(len(scope.encoded) for scope in batch.scopes)]
 
     def by_scope(self) -> Iterator[tuple[ScopeItems, slice]]:
-        return zip(self.batch.scopes, map(slice, self._starts, self._starts[1:]), strict=True)
+        return zip(self.batch.scopes, starmap(slice, pairwise(self._starts)), strict=True)
 
     def by_trace(self) -> dict[bytes, list[int]]:
         numbers: dict[bytes, list[int]] = defaultdict(list)

@@ -52,7 +52,7 @@ class Record:
         )
 
     @property
-    def resource(self) -> "Record":
+    def resource(self) -> Record:
         return self.header.parent.record
 
     @property
@@ -75,7 +75,7 @@ class Record:
         return values.read(self.message.body) if type(self.message) is LogRecord else None
 
     @property
-    def events(self) -> list["Record"]:
+    def events(self) -> list[Record]:
         """A span's events. Their changes are written with the span."""
         if self._events is None:
             events = self.message.events[:] if type(self.message) is Span else ()
@@ -97,7 +97,7 @@ class Record:
         encoded: bytes = self.message.SerializeToString() if self.has_changes else self.arrived
         return encoded
 
-    def as_arrived(self) -> "Record":
+    def as_arrived(self) -> Record:
         """A copy without the changes."""
         return Record(type(self.message).FromString(self.arrived), self.header, self.arrived)
 

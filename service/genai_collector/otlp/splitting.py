@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import count
-from typing import TypeVar
 
 from . import views_pb2 as views
 from .batch import Batch, Payload, ScopeItems, assemble, count_among, count_items, count_points, points_of
 from .record import Header
 from .signals import METRICS, Signal
 
-Key = TypeVar("Key", bound=Hashable)
 
-
-def partition(batch: Batch, assign: Callable[[ScopeItems], Iterable[Key]]) -> dict[Key, Payload]:
+def partition[Key: Hashable](
+    batch: Batch, assign: Callable[[ScopeItems], Iterable[Key]]
+) -> dict[Key, Payload]:
     """Sort records, as they arrived, into requests by key. `assign` returns a key for each record of a scope."""
     by_key: dict[Key, dict[Header, list[bytes]]] = defaultdict(lambda: defaultdict(list))
     for scope in batch.scopes:

@@ -11,7 +11,7 @@ from ..otlp.record import Record
 from ..otlp.views_pb2 import Value
 from ..util.jsontext import Unreadable
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 
 class Attributes(MutableMapping[str, Any]):
@@ -90,16 +90,16 @@ class _Messages:
         self._key = key
 
     @overload
-    def __get__(self, span: None, owner: type) -> "_Messages": ...
+    def __get__(self, span: None, owner: type) -> _Messages: ...
     @overload
-    def __get__(self, span: "Span", owner: type) -> list[Json]: ...
-    def __get__(self, span: "Span | None", owner: type) -> "_Messages | list[Json]":
+    def __get__(self, span: Span, owner: type) -> list[Json]: ...
+    def __get__(self, span: Span | None, owner: type) -> _Messages | list[Json]:
         if span is None:
             return self
         value = span.attributes.get(self._key)
         return value if isinstance(value, list) else span._blank_lists.setdefault(self._key, [])
 
-    def __set__(self, span: "Span", messages: list[Json]) -> None:
+    def __set__(self, span: Span, messages: list[Json]) -> None:
         span._blank_lists.pop(self._key, None)
         span.attributes[self._key] = list(messages)
 

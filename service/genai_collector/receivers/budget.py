@@ -39,7 +39,7 @@ class Budget:
         self.waiting: dict[Lease, asyncio.Event] = {}
         self.inflating = asyncio.Lock()
 
-    def lease(self) -> "Lease":
+    def lease(self) -> Lease:
         return Lease(self)
 
     def wake(self) -> None:

@@ -32,7 +32,7 @@ DURATION = histogram(
 )
 
 # Sees a batch with its changes, just before they are written.
-Observer = Callable[[Batch], None]
+type Observer = Callable[[Batch], None]
 
 
 class _Step(NamedTuple):

@@ -46,7 +46,7 @@ class _Generation:
 class _Entry:
     """A receiver's way into whichever graph is current."""
 
-    collector: "Collector"
+    collector: Collector
     receiver: str
 
     async def consume(self, batches: list[Batch]) -> None:

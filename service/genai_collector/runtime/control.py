@@ -38,5 +38,5 @@ class Channel(NamedTuple):
             return pickle.loads(
                 await self.reader.readexactly(int.from_bytes(await self.reader.readexactly(4)))
             )
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             return None

@@ -20,7 +20,7 @@ from ..util.terminal import human_bytes
 log = logging.getLogger(__name__)
 
 # By receiver and protocol.
-Listeners = dict[tuple[str, str], Address]
+type Listeners = dict[tuple[str, str], Address]
 _USUAL_PROTOCOLS = {4317: "OTLP/gRPC", 4318: "OTLP/HTTP"}
 
 

@@ -13,19 +13,14 @@ Numbers are little-endian. After damage, a reader goes on at the next marker tha
 
 import os
 import struct
-import sys
 from collections.abc import Iterator
+from compression import zstd
 from typing import BinaryIO
 
 from isal.isal_zlib import crc32
 
 from ..otlp.batch import Payload
 from ..otlp.codec.compression import compress
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 FORMAT_VERSION = 1
 

@@ -45,7 +45,7 @@ def histogram(
 
 
 # A sample's name and labels.
-Series = tuple[str, tuple[tuple[str, str], ...]]
+type Series = tuple[str, tuple[tuple[str, str], ...]]
 
 
 class Family(msgspec.Struct):
@@ -56,7 +56,7 @@ class Family(msgspec.Struct):
     samples: dict[Series, float]
 
 
-Snapshot = dict[str, Family]
+type Snapshot = dict[str, Family]
 
 
 def snapshot(metrics: Iterable[Metric] | None = None) -> Snapshot:

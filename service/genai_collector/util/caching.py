@@ -1,17 +1,13 @@
 """A cache for what senders choose, and so may make any size."""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 # Roughly what an entry, and a string in a tuple, cost beyond their content.
 _ENTRY_BYTES = 500
 _STRING_BYTES = 70
 
 
-class BoundedCache(dict[Key, Value]):
+class BoundedCache[Key, Value](dict[Key, Value]):
     """Starts afresh when it is full, so that a hit costs one lookup and no bookkeeping."""
 
     def __init__(

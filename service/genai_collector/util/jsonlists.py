@@ -18,7 +18,7 @@ def entry_ends(text: bytes) -> list[int]:
     """Where each entry of a list ends. Raises `Unreadable` for anything but a list in strict JSON."""
     try:
         entries = _split(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Unreadable("not_json") from None
     ends, position = [], text.index(b"[") + 1
     for entry in entries:
@@ -31,7 +31,7 @@ def entry_ends(text: bytes) -> list[int]:
 def is_valid(text: bytes) -> bool:
     try:
         _check(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 

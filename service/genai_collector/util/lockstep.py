@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 # Work written as a generator, with a bare `yield` between its phases. The result must not depend on where they are.
-Phases = Iterator[None]
+type Phases = Iterator[None]
 
 
 def in_lockstep(works: Iterable[Phases]) -> None:

@@ -32,7 +32,7 @@ class Prefix(msgspec.Struct, frozen=True):
     weight: int
 
     @classmethod
-    def of(cls, text: bytes, length: int, value: Any, weight: int = 0) -> "Prefix":
+    def of(cls, text: bytes, length: int, value: Any, weight: int = 0) -> Prefix:
         ending = bytes(text[max(length - _ENDING_BYTES, 0) : length])
         return cls(length, ending, hash64(memoryview(text)[:length], _SEED), value, weight + _ENTRY_BYTES)
 
@@ -67,7 +67,7 @@ class PrefixMemory:
             while self._bytes > self._max_bytes:
                 self._bytes -= _weight(self._by_key.popitem(last=False)[1])
 
-    def take_over(self, other: "PrefixMemory") -> None:
+    def take_over(self, other: PrefixMemory) -> None:
         for key, prefixes in other._by_key.items():
             self.add(key, *prefixes)
 

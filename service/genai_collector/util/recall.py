@@ -1,12 +1,10 @@
 """The work on traces' histories that `normalize`, the dialects and `redact` remember, within one bound."""
 
 from collections.abc import Hashable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from . import jsonlists
 from .prefixes import Prefix, PrefixMemory
-
-Result = TypeVar("Result")
 
 # Shorter text is quicker to work on than to look up.
 SHORTEST = 2048
@@ -16,7 +14,7 @@ _ASKED: set[int] = set()
 _MOST_ASKED = 20_000
 
 
-class Earlier(NamedTuple, Generic[Result]):
+class Earlier[Result](NamedTuple):
     result: Result
     # The entries that have been added since, as a list.
     rest: bytes
@@ -30,7 +28,7 @@ class Recall:
         self._found: Prefix | None = None
 
     @classmethod
-    def of(cls, key: Hashable, text: bytes) -> "Recall | None":
+    def of(cls, key: Hashable, text: bytes) -> Recall | None:
         """None for a short text, and the first time for a key: most traces have only one call."""
         if len(text) < SHORTEST:
             return None
@@ -41,7 +39,7 @@ class Recall:
         _ASKED.add(hashed)
         return None
 
-    def about(self, part: bytes) -> "Recall":
+    def about(self, part: bytes) -> Recall:
         """For the part of the text that grows."""
         return Recall(self._key, part)
 

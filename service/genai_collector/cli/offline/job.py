@@ -54,7 +54,7 @@ class Job:
         config: Config,
         pipeline: str | None,
         output: Literal["data", "diff", "none"],
-        backfill: "Backfill | None",
+        backfill: Backfill | None,
     ) -> None:
         self.changed = self.problems = 0
         self._output = output

@@ -16,7 +16,7 @@ class Usage(NamedTuple):
     output: int = 0
     cost: float = 0
 
-    def plus(self, other: "Usage") -> "Usage":
+    def plus(self, other: Usage) -> Usage:
         return Usage(self.input + other.input, self.output + other.output, self.cost + other.cost)
 
 

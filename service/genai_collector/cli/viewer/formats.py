@@ -47,6 +47,6 @@ def parse_since(text: str) -> int:
     else:
         try:
             seconds = datetime.fromisoformat(text.upper()).timestamp()
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise ValueError("expected a time such as 90m, 2d, yesterday or 2027-01-31T14:00") from None
     return int(min(max(seconds, 0), 9e9) * 1e9)

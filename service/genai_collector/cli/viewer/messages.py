@@ -23,7 +23,7 @@ class Part:
     name: str = ""
     call_id: str = ""
     base64: str = ""
-    result: "Part | None" = None
+    result: Part | None = None
 
 
 @dataclass

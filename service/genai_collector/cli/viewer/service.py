@@ -56,7 +56,7 @@ class Service:
             raise UserError(
                 f"cannot reach the admin port at {self.address}: {cause}; is the service running?"
             ) from None
-        except (aiohttp.ClientError, TimeoutError):
+        except aiohttp.ClientError, TimeoutError:
             raise UserError("the service closed the stream") from None
 
     async def get(self, path: str) -> str:

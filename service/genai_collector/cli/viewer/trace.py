@@ -86,7 +86,7 @@ class Trace:
         self.usage = Usage()
         self._shown, self._counting = Shown(), Counting()
 
-    def add(self, records: Iterable[Seen]) -> "Trace":
+    def add(self, records: Iterable[Seen]) -> Trace:
         steps = _steps(list(records))
         for step in sorted(steps, key=lambda step: step.start):
             step.call, step.usage, new = self._counting.add(step.whole)

@@ -79,7 +79,7 @@ class OAuthClient(Authenticator):
             raise NoCredentials(str(error)) from None
         except msgspec.DecodeError:
             raise NoCredentials("the token server's answer holds no token") from None
-        except (aiohttp.ClientError, OSError):
+        except aiohttp.ClientError, OSError:
             raise NoCredentials("the token server cannot be reached") from None
 
     async def _post(self, **request: Any) -> tuple[int, bytes]:

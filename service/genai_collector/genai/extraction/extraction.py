@@ -19,7 +19,7 @@ from .messages import is_dump, undumped
 from .source import Source
 
 # An attribute's key, or the position of a span event and a key of that.
-Origin = str | tuple[int, str]
+type Origin = str | tuple[int, str]
 # Where the emitter's own count goes when it has to be corrected.
 KEPT_AS = {names.INPUT_TOKENS: names.UNCACHED_INPUT_TOKENS, names.OUTPUT_TOKENS: names.ANSWER_TOKENS}
 USUAL_TIERS = ("", "auto", "default", "standard", "standard_only", "on_demand", "scale")
@@ -92,7 +92,7 @@ class Extraction:
         if not self._texts:
             return self.found
         return self.found | {
-            target: list(map(self._texts.get, map(id, entries), entries))
+            target: list(map(self._texts.get, map(id, entries), entries, strict=True))
             for target in _HOLD_JSON
             if (entries := self.found.get(target))
         }

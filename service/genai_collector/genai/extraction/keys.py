@@ -13,7 +13,7 @@ from .messages import parsed_or_text
 from .source import Source
 
 # A field's name -> the key that holds its value, or the entries of a nested list.
-Layout = dict[str, Any]
+type Layout = dict[str, Any]
 
 _INDEX = re.compile(r"\.(0|[1-9][0-9]{0,30})\.")
 # OpenInference names the kind of object again before each field.

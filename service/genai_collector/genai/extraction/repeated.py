@@ -108,7 +108,7 @@ def _conversation_in(text: bytes) -> tuple[str, bytes, dict[str, msgspec.Raw]] |
         return "", text, {}
     try:
         members = _members(text) if text.startswith(b"{") and not is_crowded(text) else {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     # With `input` for a key, any other of these might be read in its place.
     rivals = ("role",) if "messages" in members or "contents" in members else _OTHER_PLACES

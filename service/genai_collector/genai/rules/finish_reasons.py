@@ -26,5 +26,5 @@ def fill(text: bytes, reasons: Any, default: str | None = None) -> bytes:
             return text
         restore_payloads(text, answers, filled)
         return jsontext.dumps(filled)
-    except (Unreadable, RecursionError):
+    except Unreadable, RecursionError:
         return text

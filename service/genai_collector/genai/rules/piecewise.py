@@ -11,7 +11,7 @@ from .. import names
 from .general import FLAT_MESSAGE
 
 # Given JSON text and `fired`, it returns the new text.
-Rewrite = Callable[[bytes, list[str]], bytes]
+type Rewrite = Callable[[bytes, list[str]], bytes]
 
 _BEFORE_PARTS, _AFTER_PARTS = b'[{"role":"user","parts":', b"}]"
 # A bare string becomes a part of many times its size, and the result has to fit in memory too.

@@ -92,7 +92,7 @@ class Shortcut:
             return None
         try:
             entries: list[Any] = _DECODERS[attribute](text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         already_fired, nulls, may_change = len(fired), occurrences(text, b"null"), self._may_change
         for parts in map(_parts_of, entries) if attribute in _HOLD_MESSAGES else (entries,):

@@ -32,7 +32,7 @@ def repair(text: bytes) -> bytes | None:
 def _is_valid(text: bytes) -> bool:
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         with suppress(Unreadable):
             return jsontext.loads(text) is not None
         return False

@@ -14,7 +14,7 @@ from ..rules.spelling import URL_TYPES
 from . import media
 from .fields import Fields, objects, present, take, with_rest
 
-Converter = Callable[[Fields], list[Part] | None]
+type Converter = Callable[[Fields], list[Part] | None]
 
 _SIGNATURE_KEYS = (
     "signature", "encrypted_content", "thought_signature", "thoughtSignature", "reasoningEncryptedContent",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 
 
 def present(source: Fields) -> Fields:

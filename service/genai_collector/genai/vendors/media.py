@@ -40,7 +40,7 @@ def as_base64(value: Any) -> str | None:
             octets = list(members.values())
         try:
             value = bytes(octets) if type(octets) is list else None
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
     return base64.b64encode(value).decode() if isinstance(value, bytes) else None
 

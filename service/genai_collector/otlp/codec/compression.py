@@ -1,8 +1,8 @@
 """Content encodings. Decoding stops at a limit, and notices a stream that is cut short."""
 
 import io
-import sys
 from collections.abc import Callable
+from compression import zstd
 from functools import partial
 from typing import Any, Literal
 
@@ -10,11 +10,6 @@ import cramjam
 from isal import igzip_lib
 
 from .wire import BadData, read_varint
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 Compression = Literal["gzip", "zstd", "none"]
 GZIP_LEVEL = 2

@@ -15,7 +15,7 @@ from ..signals import Signal
 from . import repair
 from .derived_schema import ID_SIZES, NESTING_FIELDS, derive
 
-Converter = Callable[[Any], Any]
+type Converter = Callable[[Any], Any]
 
 # In messages: 100 levels of objects in an attribute. What lies deeper is written as protobuf bytes.
 _MAX_DEPTH = 310

@@ -14,7 +14,7 @@ from . import wire
 from .derived_schema import ID_SIZES
 from .wire import delimited, varint
 
-Writer = Callable[[Any], bytes]
+type Writer = Callable[[Any], bytes]
 
 _WRONG_VALUE = (TypeError, ValueError, AttributeError, KeyError, OverflowError, struct.error)
 _URL_SAFE = str.maketrans("-_", "+/")
@@ -42,7 +42,7 @@ class WrongField(Exception):
         self.expected = expected
 
 
-Table = dict[str, tuple[Writer, str]]
+type Table = dict[str, tuple[Writer, str]]
 _TABLES: dict[Descriptor, Table] = {}
 
 

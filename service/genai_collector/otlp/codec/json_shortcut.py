@@ -46,7 +46,7 @@ def decode_message(message: Any, body: bytes) -> bytes | None:
     read, request = _converters(message)
     try:
         data: bytes = request(**read(body)).SerializeToString()
-    except (ValueError, TypeError, RecursionError, ProtobufError):
+    except ValueError, TypeError, RecursionError, ProtobufError:
         return None
     return data
 

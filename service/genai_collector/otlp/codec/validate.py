@@ -22,7 +22,7 @@ _MAX_UNCUT = 16 << 10
 _COUNTED = ("scope_spans", "spans", "scope_logs", "log_records")
 
 # A payload, and the number of its scopes.
-_Checked = tuple[Payload, int]
+type _Checked = tuple[Payload, int]
 
 
 def validate(signal: Signal, data: bytes, faults: set[str]) -> list[Payload]:
@@ -66,7 +66,7 @@ def _validated(signal: Signal, data: bytes, faults: set[str]) -> _Checked:
 def _validated_in_runs(signal: Signal, data: bytes, faults: set[str]) -> _Checked:
     try:
         _parse_in_runs(_validator(signal).DESCRIPTOR, data, 0, len(data), fields.MAX_DEPTH)
-    except (DecodeError, BadData):
+    except DecodeError, BadData:
         return _mended(signal, data, faults)
     return _counted(signal, data)
 

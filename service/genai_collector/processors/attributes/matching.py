@@ -8,7 +8,7 @@ from ...otlp.record import Record
 from ...ottl.datatypes import Pattern, attribute_text, equal
 from ...ottl.paths import ENUMS
 
-Test = Callable[[Record], bool]
+type Test = Callable[[Record], bool]
 
 
 class WantedAttribute(Settings, frozen=True):

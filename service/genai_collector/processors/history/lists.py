@@ -23,7 +23,7 @@ class Entries(NamedTuple):
     is_text: bool
 
     @classmethod
-    def of(cls, value: Value) -> "Entries":
+    def of(cls, value: Value) -> Entries:
         return (
             cls(value.array_value, False) if value.HasField("array_value") else cls(value.string_value, True)
         )
@@ -41,11 +41,11 @@ class Entries(NamedTuple):
             raise Unreadable("wrong_shape")
         return ends
 
-    def after(self, end: int) -> "Entries | None":
+    def after(self, end: int) -> Entries | None:
         data = jsonlists.after(self.data, end) if self.is_text else self.data[end:]
         return None if data is None else Entries(data, self.is_text)
 
-    def behind(self, start: bytes) -> "Entries":
+    def behind(self, start: bytes) -> Entries:
         """Undoes `after`."""
         return Entries(
             jsonlists.joined(start, self.data) if self.is_text else start + self.data, self.is_text

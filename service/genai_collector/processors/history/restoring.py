@@ -19,7 +19,7 @@ class Carried(NamedTuple):
 
 
 # Given a span's id in hex and an attribute: what each span of the trace with that id has. A retry makes several.
-LookUp = Callable[[str, str], Iterable[Carried]]
+type LookUp = Callable[[str, str], Iterable[Carried]]
 
 
 def carried_by(span: Record) -> dict[str, Carried]:

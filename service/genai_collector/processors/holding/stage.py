@@ -27,7 +27,7 @@ IDLE_TIMEOUT = 600
 TICK = 0.25
 
 # By key, its state.
-States = dict[bytes, bytes]
+type States = dict[bytes, bytes]
 
 # These bound how long one transaction keeps other requests waiting.
 _KEYS_AT_ONCE = 1000

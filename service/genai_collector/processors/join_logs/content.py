@@ -39,7 +39,7 @@ def content_of(record: Record) -> Content | None:
         try:
             if (parsed := record.messages(key)) and type(parsed) is list:
                 lists[key] = record.text(key) or jsontext.dumps(parsed)
-        except (Unreadable, RecursionError):
+        except Unreadable, RecursionError:
             continue
     numbers = {
         key: record.get(key)

@@ -35,7 +35,7 @@ _open_plain = msgspec.json.Decoder(list[_Plain]).decode
 _open_objects = msgspec.json.Decoder(list[dict[str, Raw]]).decode
 
 # A text or payload that can be shortened: its size, and where it is.
-Slot = tuple[int, dict[str, Any], str]
+type Slot = tuple[int, dict[str, Any], str]
 _size_of = itemgetter(0)
 
 
@@ -44,7 +44,7 @@ class _Draft(NamedTuple):
     # By message.
     slots: list[list[Slot]]
 
-    def without(self, units: list[turns.Unit], budget: int, floor: int) -> "_Draft | None":
+    def without(self, units: list[turns.Unit], budget: int, floor: int) -> _Draft | None:
         """Drop units in order until the rest fits with its texts cut to `floor`. None if it never does."""
         costs = []
         for message, slots in zip(self.messages, self.slots, strict=True):
@@ -59,7 +59,7 @@ class _Draft(NamedTuple):
             dropped += 1
         return self.apart_from(units[:dropped]) if excess <= 0 else None
 
-    def apart_from(self, units: list[turns.Unit]) -> "_Draft":
+    def apart_from(self, units: list[turns.Unit]) -> _Draft:
         gone = set(chain.from_iterable(units))
         kept = [index for index in range(len(self.messages)) if index not in gone]
         return _Draft([self.messages[index] for index in kept], [self.slots[index] for index in kept])

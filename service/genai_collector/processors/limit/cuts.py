@@ -14,7 +14,7 @@ class Cuts:
     # Whole attributes, events or links dropped for the span's budget.
     fields: int = 0
 
-    def add(self, other: "Cuts") -> None:
+    def add(self, other: Cuts) -> None:
         self.media += other.media
         self.texts += other.texts
         self.messages += other.messages

@@ -46,7 +46,7 @@ class Fitter:
             else:
                 parsed = self._parsed()
             return self._fit(parsed, budget, cuts)
-        except (RecursionError, Unreadable):  # Too deep to measure.
+        except RecursionError, Unreadable:  # Too deep to measure.
             cuts.texts += 1
             return self._emptied()
 

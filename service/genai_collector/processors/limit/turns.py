@@ -10,7 +10,7 @@ from ...genai.parts import CALLS, RESPONSES
 from .shrink import parsed
 
 # The positions of messages that go or stay together.
-Unit = list[int]
+type Unit = list[int]
 
 _CALLS = (*CALLS, "tool_use", "tool-call")
 _RESULTS = (*RESPONSES, "tool_result", "tool-result")

@@ -124,6 +124,6 @@ def _load(settings: PythonSettings) -> Callable[[Span], object]:
         raise ConfigError(f"{settings.function} must be a plain function, not async and not a generator")
     try:
         inspect.signature(function).bind(None)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ConfigError(f"{settings.function} must take one argument, the span") from None
     return function

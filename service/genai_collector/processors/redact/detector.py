@@ -7,7 +7,7 @@ from typing import Any
 
 import re2
 
-Bounds = tuple[int, int]
+type Bounds = tuple[int, int]
 
 EDGE = r"(?:\b|_)"
 # For the very start of a match. The prefilter drops other word boundaries, but checks this one.

@@ -12,8 +12,8 @@ from .escapes import Unescaped
 from .prefilter import Prefilter
 
 # Bounds, and the detector's name or the replacement.
-Found = tuple[int, int, str]
-Edit = tuple[int, int, bytes]
+type Found = tuple[int, int, str]
+type Edit = tuple[int, int, bytes]
 
 WITHHELD = b"[REDACTED:withheld]"
 # A mask makes a word boundary, which can reveal another secret beside it.

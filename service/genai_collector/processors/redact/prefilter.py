@@ -78,7 +78,7 @@ class Prefilter:
                 return True
         return False
 
-    def places_in(self, text: bytes) -> "SuspectPlaces | None":
+    def places_in(self, text: bytes) -> SuspectPlaces | None:
         """None if the text holds no secret."""
         if not (hints := self._hints.matching(text)):
             return None

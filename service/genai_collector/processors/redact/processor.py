@@ -43,7 +43,7 @@ _REPEATED = {
     names.TOOL_DEFINITIONS: redact_whole,
 }
 # By key, the attributes of a record that may have been seen before.
-Recalls = Mapping[str, Recall]
+type Recalls = Mapping[str, Recall]
 _NO_RECALLS: Recalls = {}
 
 

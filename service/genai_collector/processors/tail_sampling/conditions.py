@@ -16,7 +16,7 @@ from . import settings
 from .trace import Traces
 
 # Given spans that have just come, and the traces that have not met it yet: the ids of traces that now do.
-Condition = Callable[[Outlines, Traces], Iterable[bytes]]
+type Condition = Callable[[Outlines, Traces], Iterable[bytes]]
 
 _STATUS_CODES = {"UNSET": 0, "OK": 1, "ERROR": STATUS_ERROR}
 _SAMPLED_FLAG = 1

@@ -14,7 +14,7 @@ from .rates import TokenBucket
 from .trace import Trace, Traces, encode
 
 # The work is given once the trace's wait is over. Until then, None means that more spans could change the answer.
-Rule = Callable[[Trace, Work | None], bool | None]
+type Rule = Callable[[Trace, Work | None], bool | None]
 
 _FNV_START, _FNV_PRIME, _MAX_64 = 0xCBF29CE484222325, 0x100000001B3, (1 << 64) - 1
 _MOST_REMEMBERED = 4096

@@ -39,7 +39,7 @@ class StringAttribute(Settings, frozen=True):
         if self.enabled_regex_matching:
             self.patterns()
 
-    def patterns(self) -> list["Pattern"]:
+    def patterns(self) -> list[Pattern]:
         from ...ottl.datatypes import Pattern
         from ...ottl.errors import EvaluationError
 
@@ -101,7 +101,7 @@ class OttlCondition(Settings, frozen=True):
         if not self.programs():
             raise ValueError("give a condition under span or spanevent")
 
-    def programs(self) -> list["Program"]:
+    def programs(self) -> list[Program]:
         from ...ottl.program import Program  # Its parser is large, and most policies do without.
 
         # A condition that fails does not hold. Refusing the request, as `filter` does, would lose the trace.
@@ -125,15 +125,15 @@ class FinishReason(Settings, frozen=True):
 
 
 class And(Settings, frozen=True):
-    and_sub_policy: "list[Policy]"
+    and_sub_policy: list[Policy]
 
 
 class Not(Settings, frozen=True):
-    not_sub_policy: "Policy"
+    not_sub_policy: Policy
 
 
 class Drop(Settings, frozen=True):
-    drop_sub_policy: "list[Policy]"
+    drop_sub_policy: list[Policy]
 
 
 class RateAllocation(Settings, frozen=True):
@@ -143,7 +143,7 @@ class RateAllocation(Settings, frozen=True):
 
 class Composite(Settings, frozen=True):
     max_total_spans_per_second: int
-    composite_sub_policy: "list[Policy]"
+    composite_sub_policy: list[Policy]
     rate_allocation: list[RateAllocation] = []
     policy_order: Annotated[Any, Ignored("the order is that of composite_sub_policy")] = None
 
@@ -191,6 +191,6 @@ class Policy(Settings, frozen=True):
         return getattr(self, f"{self.type}_", None) or getattr(self, self.type, None)
 
     @property
-    def members(self) -> "list[Policy]":
+    def members(self) -> list[Policy]:
         members = getattr(self.settings, f"{self.type}_sub_policy", [])
         return members if isinstance(members, list) else [members]

@@ -36,7 +36,7 @@ class Trace(msgspec.Struct, array_like=True, gc=False):
 
 
 # By id.
-Traces = Mapping[bytes, Trace]
+type Traces = Mapping[bytes, Trace]
 
 # JSON, since `met` may have more than 64 bits.
 encode = msgspec.json.Encoder().encode

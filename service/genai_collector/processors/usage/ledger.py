@@ -124,13 +124,14 @@ class Ledger:
         if earlier:
             counted = [max(column) for column in zip(*earlier, strict=True)][:_AMOUNTS]
             new = tuple(0 if before else amount for before, amount in zip(counted, new, strict=True))
-            total = tuple(map(add, counted, new))
+            total = tuple(map(add, counted, new, strict=True))
             record = table.add(_packed(total, facts))
             for name in shared_names:
                 table.swap(name, record)
         table.swap(own, record)
         if siblings:
-            record = table.add(_packed(tuple(map(max, total, map(add, siblings, new))), (0, 0, 0)))
+            with_siblings = map(add, siblings[:_AMOUNTS], new, strict=True)
+            record = table.add(_packed(tuple(map(max, total, with_siblings, strict=True)), (0, 0, 0)))
         if report.parent and (siblings or earlier):
             table.swap(_CHILDREN + report.parent, record)
         return Amounts._make(new)
@@ -163,7 +164,7 @@ def _packed(amounts: tuple[Any, ...], facts: tuple[int, int, int]) -> bytes:
     try:
         return RECORD.pack(*amounts, *facts)
     except StructError:
-        return RECORD.pack(*map(min, amounts, _LARGEST), *facts)
+        return RECORD.pack(*map(min, amounts, _LARGEST, strict=True), *facts)
 
 
 def ids_of(record: Record) -> tuple[bytes, bytes]:

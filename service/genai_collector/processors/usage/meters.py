@@ -8,7 +8,7 @@ from ...telemetry import metrics
 from . import LABELS
 from .ledger import Amounts
 
-Labels = tuple[str, ...]
+type Labels = tuple[str, ...]
 
 
 class Meters:

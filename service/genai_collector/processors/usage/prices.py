@@ -13,7 +13,7 @@ from .rates import Rates, undated
 log = logging.getLogger(__name__)
 
 # Prices the calls to one model.
-Schedule = Callable[[ModelCall], float | None]
+type Schedule = Callable[[ModelCall], float | None]
 _CLOSED_WEIGHTS = re.compile(r"(\w+/)?(gpt-(?!oss)|chatgpt|o\d|text-embedding-(3|ada)|claude|gemini|grok)")
 
 

@@ -21,7 +21,7 @@ from .prices import Prices
 from .rates import undated
 
 # A call, where it was seen, its cost if that is known, and the values of the user's own labels.
-Seen = tuple[CallSite, ModelCall, float | None, meters.Labels]
+type Seen = tuple[CallSite, ModelCall, float | None, meters.Labels]
 
 
 class Usage(Transform):

@@ -28,7 +28,7 @@ _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 
 class GrpcReceiver(Receiver):
     # They share the descriptors.
-    _all: ClassVar[WeakSet["GrpcReceiver"]] = WeakSet()
+    _all: ClassVar[WeakSet[GrpcReceiver]] = WeakSet()
 
     def __init__(self, settings: GrpcListener, host: ReceiverHost) -> None:
         self._host = host

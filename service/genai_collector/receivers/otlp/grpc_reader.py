@@ -48,7 +48,7 @@ class _Sender:
     last_size: int = 0
     # Bytes received that belong to no unfinished read.
     settled: int = 0
-    reads: list["_Call"] = field(default_factory=list)
+    reads: list[_Call] = field(default_factory=list)
     waiting: int = 0
 
 

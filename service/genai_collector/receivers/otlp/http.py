@@ -128,7 +128,7 @@ class HttpReceiver(Receiver):
                 while not content.at_eof() and content.total_bytes <= limit:
                     await lease.resize(content.total_bytes)
                     body.write(await content.readany())
-            except (web.RequestPayloadError, HttpProcessingError):
+            except web.RequestPayloadError, HttpProcessingError:
                 raise BadData("the body's HTTP framing is invalid") from None
             lease.end_upload()
         if content.total_bytes > limit:

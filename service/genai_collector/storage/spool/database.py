@@ -13,15 +13,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ...component.errors import RetryableError
 from ..files import make_private_folder, open_private, sync_path
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
-_Request = tuple[Callable[[sqlite3.Connection], Any], asyncio.Future[Any]]
+type _Request = tuple[Callable[[sqlite3.Connection], Any], asyncio.Future[Any]]
 
 _PRAGMAS = """
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -49,7 +48,7 @@ class Database:
         # Files that must be on disk before the transaction at hand is.
         self.unsynced: list[Path] = []
 
-    def transact(self, work: Callable[[sqlite3.Connection], Result]) -> asyncio.Future[Result]:
+    def transact[Result](self, work: Callable[[sqlite3.Connection], Result]) -> asyncio.Future[Result]:
         """Run `work` whole or not at all. Its result comes once its changes are synced.
 
         Trouble with the disk raises `RetryableError`.
@@ -141,7 +140,7 @@ def _attempt(
     connection.execute("SAVEPOINT work")
     try:
         answer = partial(future.set_result, work(connection))
-    except (sqlite3.Error, OSError):
+    except sqlite3.Error, OSError:
         raise
     except Exception as error:
         connection.execute("ROLLBACK TO work")

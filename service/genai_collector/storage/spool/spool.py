@@ -11,7 +11,7 @@ from typing import Any
 from ...component.errors import RetryableError
 from ..files import free_space
 from . import decisions, notes, pieces, requests, waiting
-from .database import Database, Result
+from .database import Database
 from .work import Work
 
 _SCHEMA = f"""
@@ -35,14 +35,14 @@ class Spool:
         self._database = Database(path, _SCHEMA, is_durable)
         self.close = self._database.close
 
-    def transact(self, do: Callable[[Work], Result], may_refuse: bool = False) -> Awaitable[Result]:
+    def transact[Result](self, do: Callable[[Work], Result], may_refuse: bool = False) -> Awaitable[Result]:
         """With `may_refuse`, work that would overfill the spool is undone, and raises `RetryableError`."""
         done: list[Work] = []
         result = self._database.transact(partial(self._run, do, may_refuse, done))
         result.add_done_callback(partial(_after_commit, done))
         return result
 
-    def _run(
+    def _run[Result](
         self, do: Callable[[Work], Result], may_refuse: bool, done: list[Work], connection: sqlite3.Connection
     ) -> Result:
         work = Work(connection, self._clock(), self._database.unsynced)

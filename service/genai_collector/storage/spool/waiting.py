@@ -10,7 +10,7 @@ CREATE INDEX IF NOT EXISTS waiting_by_due ON waiting (due);
 """
 
 # A key's time, and the key.
-Position = tuple[float, bytes]
+type Position = tuple[float, bytes]
 
 
 def states(work: Work, keys: Collection[bytes]) -> dict[bytes, bytes]:

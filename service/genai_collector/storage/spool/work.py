@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,5 @@ class Work:
 
     def among(self, query: str, keys: Collection[Any]) -> Iterator[Any]:
         """The rows of a query that ends in `IN`, for any number of keys."""
-        listed = list(keys)
-        for start in range(0, len(listed), _MOST_PARAMETERS):
-            some = listed[start : start + _MOST_PARAMETERS]
+        for some in batched(keys, _MOST_PARAMETERS, strict=False):
             yield from self.execute(f"{query} ({','.join('?' * len(some))})", some).fetchall()
