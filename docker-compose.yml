@@ -45,7 +45,7 @@ services:
 
   jaeger:
     <<: *confined
-    image: jaegertracing/jaeger:2.12.0
+    image: jaegertracing/jaeger:2.13.0
     environment:
       JAEGER_LISTEN_HOST: 0.0.0.0
       # Or Jaeger fills its own store with traces of itself.

@@ -8,8 +8,8 @@ mkdir -p "$peers"
 go build -C "$here/collector" -o "$peers/otelcol" .
 
 if [ ! -x "$peers/rotel-agent" ]; then
-    python3 -m venv "$peers/rotel"
-    "$peers/rotel/bin/pip" install --quiet --disable-pip-version-check rotel==0.0.1a15
-    # The package is a launcher around this binary, which the benchmarks start themselves.
-    (cd "$peers" && ln -sf rotel/lib/python*/site-packages/rotel/rotel-agent rotel-agent)
+    # The package is a launcher around this binary, which the benchmarks start themselves. So any wheel will do.
+    "$here/../../.venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+        --python-version 3.13 --upgrade --target "$peers/rotel" rotel==0.0.1a15
+    ln -sf rotel/rotel/rotel-agent "$peers/rotel-agent"
 fi

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what the interop tests run into .peers/. Needs Go, Java 17, Maven, Node.js 20, Chromium and Python.
+# Installs what the interop tests run into .peers/. Needs Go 1.27, Java 25, Maven 3.10, Node.js 26 and Chromium.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 peers="$here/../../.peers"
@@ -16,14 +16,14 @@ for project in kafka java; do
         cp "$here/$project/pom.xml" "$peers/$project/"
     fi
 done
-javac -cp "$peers/java/lib/*" -d "$peers/java" "$here/java/Send.java"
+javac --release 25 -cp "$peers/java/lib/*" -d "$peers/java" "$here/java/Send.java"
 
 # Node looks for packages beside the script, so the scripts are copied to where the packages go.
 mkdir -p "$peers/js"
 cp "$here"/js/* "$peers/js/"
 (cd "$peers/js" && npm install --silent --no-audit --no-fund --no-update-notifier --ignore-scripts)
 
-[ -d "$peers/instrumented" ] || python3 -m venv "$peers/instrumented"
+[ -d "$peers/instrumented" ] || "$here/../../.venv/bin/python" -m venv "$peers/instrumented"
 "$peers/instrumented/bin/pip" install --quiet --disable-pip-version-check -r "$here/python/requirements.txt"
 
 "$here/../../.venv/bin/pip" install --quiet --disable-pip-version-check playwright==1.66.1

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.interop.conversation import attribute, messages
 from tests.interop.programs import PEERS, run
+from tests.support.otlp import MESSAGES, attributes_of
 
 ARGUMENTS = {"ticket": 7, "assignee": None}
 # No id, as some OpenAI-compatible servers answer. The instrumentation writes it as a null.
@@ -59,7 +59,11 @@ def test_instrumented_call_is_normalized(start_collector, backend, model_url):
     )
 
     (span,) = backend.wait_for(1)
-    assert messages(span)[0] == {"role": "user", "parts": [{"type": "text", "content": "Who has ticket 7?"}]}
-    (answer,) = messages(span, "gen_ai.output.messages")
+    # It sends messages as structured values, and they leave as such.
+    attributes = attributes_of(span)
+    assert attributes[MESSAGES] == [
+        {"role": "user", "parts": [{"type": "text", "content": "Who has ticket 7?"}]}
+    ]
+    (answer,) = attributes["gen_ai.output.messages"]
     assert answer["parts"] == [{"type": "tool_call", "name": "find_ticket", "arguments": ARGUMENTS}]
-    assert attribute(span, "gen_ai.usage.input_tokens").int_value == 31
+    assert attributes["gen_ai.usage.input_tokens"] == 31

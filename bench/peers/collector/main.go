@@ -59,7 +59,7 @@ func factories() (otelcol.Factories, error) {
 func main() {
 	providers := []confmap.ProviderFactory{fileprovider.NewFactory(), envprovider.NewFactory()}
 	command := otelcol.NewCommand(otelcol.CollectorSettings{
-		BuildInfo: component.BuildInfo{Command: "otelcol", Version: "0.165.0"},
+		BuildInfo: component.BuildInfo{Command: "otelcol", Version: "0.167.0"},
 		Factories: factories,
 		ConfigProviderSettings: otelcol.ConfigProviderSettings{
 			ResolverSettings: confmap.ResolverSettings{ProviderFactories: providers, DefaultScheme: "env"},

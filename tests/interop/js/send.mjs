@@ -1,5 +1,5 @@
 // Usage: node send.mjs PROTOCOL URL MESSAGES. Sends one span with the JavaScript SDK.
-import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 
 const [protocol, url, messages] = process.argv.slice(2);
 const packages = {
@@ -10,7 +10,7 @@ const packages = {
 
 const { OTLPTraceExporter } = await import(packages[protocol]);
 const exporter = new OTLPTraceExporter({ url: protocol === "grpc" ? url : `${url}/v1/traces` });
-const provider = new BasicTracerProvider({ spanProcessors: [new BatchSpanProcessor(exporter)] });
+const provider = new TracerProvider({ spanProcessors: [new BatchSpanProcessor({ exporter })] });
 
 const attributes = { "gen_ai.input.messages": messages, "gen_ai.usage.input_tokens": 412 };
 provider.getTracer("interop").startSpan("chat", { attributes }).end();
