@@ -46,7 +46,7 @@ fuzz: .venv/.dev ## Fuzz the codecs with atheris
 	$(PIP) atheris
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
-peers: .venv/.base ## Build the Go Collector and install Rotel, into .peers/
+peers: ## Build the Go Collector and install Rotel, into .peers/
 	bash bench/peers/build.sh
 
 bench: .venv/.dev ## Measure; choose groups with ARGS="--only peers,width"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the Go Collector and installs Rotel into .peers/. Needs Go and Python.
+# Builds the Go Collector and installs Rotel into .peers/. Needs Go 1.27, and micromamba for Rotel.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 peers="$here/../../.peers"
@@ -7,9 +7,13 @@ mkdir -p "$peers"
 
 go build -C "$here/collector" -o "$peers/otelcol" .
 
-if [ ! -x "$peers/rotel-agent" ]; then
-    # The package is a launcher around this binary, which the benchmarks start themselves. So any wheel will do.
-    "$here/../../.venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
-        --python-version 3.13 --upgrade --target "$peers/rotel" rotel==0.0.1a15
-    ln -sf rotel/rotel/rotel-agent "$peers/rotel-agent"
+# Rotel's binary links to libpython, and has no build for a later one than 3.13.
+if [ ! -x "$peers/rotel-agent" ] && command -v micromamba >/dev/null; then
+    rotel=$(cd "$peers" && pwd)/rotel
+    rm -rf "$rotel" "$peers/rotel-agent"
+    micromamba create --quiet --yes --prefix "$rotel" --override-channels --channel conda-forge python=3.13 pip
+    "$rotel/bin/pip" install --quiet --disable-pip-version-check --root-user-action ignore rotel==0.0.1a15
+    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
+        "$rotel/lib" "$rotel/lib/python3.13/site-packages/rotel/rotel-agent" > "$peers/rotel-agent"
+    chmod +x "$peers/rotel-agent"
 fi
