@@ -52,8 +52,13 @@ def otlp_json(data):
         decoded = json_decode.decode(signal, data)
     except BadData:
         return
-    general = json_decode.decode_message(signal.request.DESCRIPTOR, data)
-    assert json_encode.encode(signal, decoded) == json_encode.encode(signal, general)
+    try:
+        general = json_decode.decode_message(signal.request.DESCRIPTOR, data)
+    except BadData as error:
+        # The shortcut skips an unknown field without reading its numbers.
+        assert "number is infinity" in str(error)
+    else:
+        assert json_encode.encode(signal, decoded) == json_encode.encode(signal, general)
     for payload in validate(signal, decoded, set()):
         text = json_encode.encode(signal, payload.data)
         assert json_encode.encode(signal, json_decode.decode(signal, text)) == text
