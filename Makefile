@@ -4,6 +4,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: help run demo test lint format test-interop test-wheel test-deploy chaos fuzz peers bench proto
+# A half-made .venv must not pass for a finished one.
+.DELETE_ON_ERROR:
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## /{printf "  %-13s %s\n", $$1, $$2}' Makefile
