@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from compression import zstd
 from typing import Any
 
 import orjson
@@ -11,7 +12,6 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
 from bench import otlp_json, shapes
-from bench.counting import zstd
 from bench.load import Request
 
 type Workload = Callable[[int], list[Request]]

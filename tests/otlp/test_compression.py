@@ -1,11 +1,12 @@
 import gzip
 import zlib
+from compression import zstd
 from random import Random
 
 import cramjam
 import pytest
 
-from genai_collector.otlp.codec.compression import TooLarge, decompress, zstd
+from genai_collector.otlp.codec.compression import TooLarge, decompress
 from genai_collector.otlp.codec.wire import BadData
 
 ENCODERS = [

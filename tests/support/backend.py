@@ -4,6 +4,7 @@ import gzip
 import socket
 import struct
 import threading
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import grpc
 
 from genai_collector.otlp.codec import json_decode
-from genai_collector.otlp.codec.compression import zstd
 from genai_collector.otlp.signals import SIGNALS
 
 from .net import eventually, free_port

@@ -58,7 +58,7 @@ def address_option(name: str, help: str, port: int) -> Decorator:
     return option(name, f"{help}  [default: 127.0.0.1:{port}]", metavar="HOST:PORT", callback=_address)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
